@@ -55,6 +55,7 @@ class JobChanges(Strict):
     account: Name | None = None
     name: Text | None = None
     script: Text | None = None
+    script_name: Text | None = None
     resources: Resources | None = None
     modules: list[Name] | None = None
     env: dict[Variable, Value | None] | None = None

@@ -6751,6 +6751,13 @@ components:
             too.
           title: Script
           type: string
+        script_name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: The script's file name. It names a job that has no other name.
+          title: Script Name
         resources:
           $ref: '#/components/schemas/Resources'
         modules:
@@ -7471,6 +7478,11 @@ components:
           - type: string
           - type: 'null'
           title: Script
+        script_name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Script Name
         resources:
           anyOf:
           - $ref: '#/components/schemas/Resources'
@@ -7657,6 +7669,13 @@ components:
             too.
           title: Script
           type: string
+        script_name:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: The script's file name. It names a job that has no other name.
+          title: Script Name
         resources:
           $ref: '#/components/schemas/Resources'
         modules:

@@ -90,6 +90,9 @@ class JobSpec(Strict):
     account: Name | None = Field(None, description="The account's id. Someone who has only one may leave it out.")
     name: Text | None = Field(None, max_length=200, description="By default, the name in the script's directives.")
     script: Text = Field(description="At most 1 MiB. Its `#SBATCH` or `#$` lines are read and checked too.")
+    script_name: Text | None = Field(
+        None, max_length=255, description="The script's file name. It names a job that has no other name."
+    )
     resources: Resources = Field({}, validate_default=True)
     modules: list[Annotated[Name, AfterValidator(_module)]] = Field(
         default_factory=list, max_length=100, description="Environment modules to load first."

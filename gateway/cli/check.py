@@ -60,7 +60,9 @@ def _request(file: Path) -> object:
         if len(content) > MAX_FILE_BYTES:
             problem = Problem(InputCode.SCRIPT_TOO_LARGE, "The file is far over 1 MiB.", "Give a job's script.")
             raise Malformed(problem)
-        return json.loads(content) if file.suffix.lower() == ".json" else {"script": content.decode()}
+        if file.suffix.lower() == ".json":
+            return json.loads(content)
+        return {"script": content.decode(), "script_name": None if str(file) == "-" else file.name}
     except OSError as error:
         detail, fix = f"The file cannot be read: {error.strerror}.", "Check its name."
     except UnicodeDecodeError as error:

@@ -19,7 +19,7 @@ from sites.verdict import Launch
 def prepare(spec: JobSpec, script: str, modules: list[str], plan: Plan, found: Findings) -> Launch:
     wishes, environment = plan.wishes, plan.profile.environment
     launch = Launch(
-        name=spec.name or (wishes.name or "job")[:200],
+        name=spec.name or (wishes.name or spec.script_name or "job")[:200],
         script=script,
         args=spec.args,
         env={name: value for name, value in wishes.env.items() if name not in spec.env} | spec.plain_env,

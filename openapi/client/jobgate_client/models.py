@@ -54,6 +54,8 @@ class JobSpec(TypedDict, total=False):
     """By default, the name in the script's directives."""
     script: Required[str]
     """At most 1 MiB. Its `#SBATCH` or `#$` lines are read and checked too."""
+    script_name: str | None
+    """The script's file name. It names a job that has no other name."""
     resources: Resources
     modules: list[str]
     """Environment modules to load first."""

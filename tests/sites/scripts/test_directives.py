@@ -137,6 +137,8 @@ def test_a_directive_without_effect_is_pointed_out(site, script, line):
         (sge("-N run -o logs/ -e $JOB_NAME.$TASK_ID"), {"stdout": "logs/run.o{array_id}", "stderr": "run.{task_id}"}),
         (sge("-j y -o out -e err"), {"stdout": "out", "stderr": None, "join_output": True, "append_output": True}),
         (sge("-m b", "-m ea -v A=1,B=2 -wd sub"), {"notify": ["start", "end", "fail"], "env": {"A": "1", "B": "2"}}),
+        (slurm("-t 5", script_name="train.sh"), {"name": "train.sh"}),
+        (slurm("-J fit", script_name="train.sh"), {"name": "fit"}),
         (sge("-N old", "-clear -l h_rt=5"), {"name": "job"}),
     ],
     ids=lambda value: "+".join(value) if isinstance(value, dict) else "",
