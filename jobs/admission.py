@@ -22,12 +22,17 @@ AT_ONCE = 50  # a batch is what a newly sent job may have to wait for
 _NEEDS = Dependency.objects.filter(job=OuterRef("pk"))
 _AWAITS_OTHERS = Exists(_NEEDS.filter(on__state__in=OPEN))
 _IS_FREE = ~Exists(_NEEDS.filter(Q(on__state__in=OPEN) | BROKEN))
+# As Slurm's --dependency=singleton. A singleton that was stored later can have been quicker to leave the gateway.
+_AHEAD = Q(created_at__lt=OuterRef("created_at")) | Q(state=State.RUNNING) | Q(singleton=True, state__in=UNDER_WAY)
+_SAME_NAME = Job.objects.filter(account=OuterRef("account"), name=OuterRef("name"), state__in=OPEN)
+_AWAITS_SAME_NAME = Q(singleton=True) & Exists(_SAME_NAME.filter(_AHEAD))
 
 WAITS = {
     Reason.ACCOUNT_SUSPENDED: "It waits because the account is suspended.",
     Reason.ACCOUNT_PROVISIONING: "It waits for its account.",
     Reason.MAINTENANCE: "It waits for the end of the site's maintenance.",
     Reason.DEPENDENCY: "It waits for the jobs that it depends on, or comes after.",
+    Reason.SINGLETON: "It waits for the end of the account's other jobs of this name.",
     Reason.JOB_LIMIT: "It waits its turn: the account runs as many jobs as it may.",
     Reason.GPU_LIMIT: "It waits its turn: the account uses as many GPUs as it may.",
 }
@@ -61,7 +66,9 @@ def _admitted_of(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
 
 def _free_of_dependencies(jobs: QuerySet[Job]) -> QuerySet[Job]:
     _tell(jobs.filter(_AWAITS_OTHERS), Reason.DEPENDENCY)
-    return jobs.filter(_IS_FREE)
+    free = jobs.filter(_IS_FREE)
+    _tell(free.filter(_AWAITS_SAME_NAME), Reason.SINGLETON)
+    return free.exclude(_AWAITS_SAME_NAME)
 
 
 def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:

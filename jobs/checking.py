@@ -59,7 +59,8 @@ class Checker:
     def check(self, spec: JobSpec) -> tuple[Account, Verdict]:
         """It raises only if there is no account to check against."""
         account = self._account(spec.account)
-        verdict = check_job(spec, account.site.profile, self._grant_of(account))
+        site, grant = account.site, self._grant_of(account)
+        verdict = check_job(spec, site.profile, grant, workspace=account.workspace, defaults=site.job_defaults)
         obstacles = [why_unusable(account), None if spec.setup else why_too_full(account)]
         obstacles.append(_why_no_terminal(account) if spec.interactive else None)
         if errors := [*filter(None, obstacles), *self._unknown_jobs(spec), *verdict.errors]:

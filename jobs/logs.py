@@ -90,6 +90,7 @@ def _file_name(job: Job, stream: str, task: int | None) -> str:
     if task is not None and task not in job.tasks:
         fix = f"Give one of its tasks, such as {job.tasks[0]}." if job.tasks else "Leave `task` out."
         raise Malformed(Problem(InputCode.INVALID_VALUE, f"The job has no task {task}.", fix, "task"))
+    stream = "stdout" if job.joined_output else stream
     return f"{stream}.{job.tasks[0] if task is None else task}" if job.tasks else stream
 
 

@@ -45,7 +45,7 @@ def _quotes(job: Job) -> str:
     sealed = Payload.objects.filter(job=job).values_list("secrets", flat=True).first() or {}
     secrets = sorted(filter(None, unseal(sealed).values()), key=len, reverse=True)
     quotes = ""
-    for stream in ("stdout", "stderr"):
+    for stream in ["stdout"] if job.joined_output else ["stdout", "stderr"]:
         text = last_lines(job, LINES, stream=stream, task=task)
         for secret in secrets:
             text = text.replace(secret, "[secret]")

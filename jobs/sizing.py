@@ -171,7 +171,9 @@ class _Adviser:
             return None
         resources = self._spec.resources.model_copy(update=change)
         spec = self._spec.model_copy(update={"resources": resources})
-        return check_job(spec, self.job.site.profile, self.job.account.grant).placement
+        site, account = self.job.site, self.job.account
+        verdict = check_job(spec, site.profile, account.grant, workspace=account.workspace, defaults=site.job_defaults)
+        return verdict.placement
 
 
 def _gb(mib: int) -> str:

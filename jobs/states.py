@@ -34,6 +34,7 @@ class Reason(Code):
     ACCOUNT_PROVISIONING = "account_provisioning", "Waits: the account's workspace is not made yet."
     ACCOUNT_SUSPENDED = "account_suspended", "Waits: the account is suspended."
     DEPENDENCY = "dependency", "Waits for a job in `depends_on` or `after`."
+    SINGLETON = "singleton", "Has `--dependency=singleton`, and waits for the account's other jobs of its name."
     JOB_LIMIT = "job_limit", "Waits: the account runs as many jobs as it may."
     GPU_LIMIT = "gpu_limit", "Waits: the account uses as many GPUs as it may."
     MAINTENANCE = "maintenance", "Waits: the site is in maintenance."

@@ -71,6 +71,8 @@ def _filled(draft: Draft) -> Job:
     job.placement, job.warnings = asdict(placement), [warning.as_json() for warning in verdict.warnings]
     job.tasks, job.renumbered = launch.tasks, launch.renumbered
     job.notify, job.on_hold, job.size = launch.notify, launch.hold, len(launch.script)
+    job.singleton = launch.singleton
+    job.joined_output = launch.join_output
     job.tasks_at_once, job.gpus_at_once = launch.tasks_at_once, placement.gpus * launch.tasks_at_once
     job.gpu_seconds, job.detail = verdict.gpu_seconds, "It is on its way to the cluster."
     if draft.spec.interactive:

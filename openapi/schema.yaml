@@ -6790,7 +6790,8 @@ components:
           - maxLength: 1000
             type: string
           - type: 'null'
-          description: Where the job starts, relative to the workspace.
+          description: Where the job starts, in the workspace. A script's `--chdir`
+            goes on from it.
           title: Workdir
         hold:
           description: Queue the job, but do not start it until it is released.
@@ -7370,6 +7371,9 @@ components:
           description: 'Of an array: how many tasks are in each state.'
         interactive:
           type: boolean
+        joined_output:
+          type: boolean
+          description: Both streams go to one log, which either `stream` gives.
         batch:
           type:
           - string
@@ -7409,6 +7413,7 @@ components:
       - exit_code
       - id
       - interactive
+      - joined_output
       - labels
       - name
       - owner
@@ -7708,7 +7713,8 @@ components:
           - maxLength: 1000
             type: string
           - type: 'null'
-          description: Where the job starts, relative to the workspace.
+          description: Where the job starts, in the workspace. A script's `--chdir`
+            goes on from it.
           title: Workdir
         hold:
           description: Queue the job, but do not start it until it is released.

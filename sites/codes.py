@@ -14,7 +14,7 @@ class InputCode(Code):
     UNKNOWN_OPTION = "unknown_option", "A directive holds an option or resource that the scheduler does not have."
     OPTION_REFUSED = "option_refused", "A directive holds an option that cannot be used through a gateway."
     CONFLICTING_OPTIONS = "conflicting_options", "Two values of the request or the script rule each other out."
-    PATH_OUTSIDE_WORKSPACE = "path_outside_workspace", "An output file or working folder is outside the workspace."
+    PATH_OUTSIDE_WORKSPACE = "path_outside_workspace", "A working folder or a relative path leaves the workspace."
 
 
 class RuleCode(Code):
@@ -63,6 +63,7 @@ class AdviceCode(Code):
     MODULES_PURGED = "modules_purged", "The script's `module purge` unloads the modules that the request names."
     RESTRICTED_RESOURCE = "restricted_resource", "The request needs a GPU that the site grants only by name."
     DIRECTIVE_IGNORED = "directive_ignored", "A directive has no effect, and the message says why."
+    LOG_MOVED = "log_moved", "An output file is outside the workspace, and the message says where it is instead."
     SCRIPT_TRANSLATED = "script_translated", "The script was written for the other scheduler and was translated."
     NOT_TRANSLATED = "not_translated", "A line of the script uses something that the site's scheduler lacks."
 

@@ -9,7 +9,7 @@ from sites.availability import NodeView, Stock, totals
 from sites.profiles import Profile, parse_profile
 from sites.remote.login import Login
 from sites.schedulers import SCHEDULERS
-from sites.schedulers.interface import Scheduler
+from sites.schedulers.interface import QueueDefaults, Scheduler
 
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -38,6 +38,8 @@ class Site(models.Model):
     next_poll_at = models.DateTimeField(default=timezone.now)
     polled_at = models.DateTimeField("last good poll", null=True, blank=True)
     poll_error = models.TextField(blank=True)
+    job_defaults_json = models.JSONField(default=dict, editable=False, help_text="The scheduler's own, by queue.")
+    job_defaults_asked_at = models.DateTimeField(default=NEVER, editable=False)
 
     class Meta:
         ordering = ["name"]
@@ -52,6 +54,10 @@ class Site(models.Model):
     @property
     def scheduler(self) -> Scheduler:
         return SCHEDULERS[self.profile.scheduler]
+
+    @property
+    def job_defaults(self) -> dict[str, QueueDefaults]:
+        return {queue: QueueDefaults(**each) for queue, each in self.job_defaults_json.items()}
 
     @property
     def trouble(self) -> str:

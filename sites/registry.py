@@ -10,6 +10,7 @@ from django.utils import timezone
 from pydantic import AfterValidator, Field
 
 from sites.codes import InputCode, SiteCode
+from sites.job_defaults import set_job_defaults
 from sites.models import Site
 from sites.problems import Conflict, Malformed, Problem, Refusal
 from sites.profiles import parse_profile
@@ -78,7 +79,8 @@ def save_site(site: Site, **changes: Any) -> list[str]:
         warnings.append(f"Only new accounts get {profile.workspace_root}. The others keep their folders.")
     try:
         with transaction.atomic():
-            site.save(update_fields=list(SiteSettings.model_fields) if site.pk else None)
+            fields = [*SiteSettings.model_fields, "job_defaults_json", "job_defaults_asked_at"]
+            site.save(update_fields=fields if site.pk else None)
             site.links.all().delete()  # the change may be the cure, so stop backing off
     except IntegrityError:
         fix = f"Choose another name, or use `jobgate site update {site.name}`."
@@ -106,6 +108,7 @@ def _try_out(site: Site) -> list[str]:
         if site.control_key_file:  # or a wrong file would show only at a pool account's first login
             private_key(site.key_file, site.passphrase_file)
         missing = missing_programs(connection.run, site.scheduler.programs)
+        set_job_defaults(site, connection.run({"defaults": site.scheduler.defaults_command()})["defaults"])
     except SshError as error:
         # A host whose key is pinned is merely down. Any other is more likely misspelt.
         if isinstance(error, Misconfigured) or not _is_pinned(site):

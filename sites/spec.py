@@ -103,7 +103,11 @@ class JobSpec(Strict):
     args: list[Text] = Field(
         default_factory=list, max_length=1000, description="The script's arguments, at most 64 KiB in all."
     )
-    workdir: Text | None = Field(None, max_length=1000, description="Where the job starts, relative to the workspace.")
+    workdir: Text | None = Field(
+        None,
+        max_length=1000,
+        description="Where the job starts, in the workspace. A script's `--chdir` goes on from it.",
+    )
     hold: bool = Field(False, description="Queue the job, but do not start it until it is released.")
     array: Name | None = Field(
         None, description="Task ids such as `1-9:2`, or `1-100%5` for five at once. Each sees `JOBGATE_TASK_ID`."

@@ -36,9 +36,10 @@ class Launch:
     args: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     workdir: str = "."  # relative to the workspace, and inside it
-    # Paths relative to the workspace, and inside it; None keeps the stream in the job's folder. They are
-    # `str.format` patterns over `job_id`, `array_id`, `task_id`, `user` and `node`; only the first three take a width.
-    stdout: str | None = None
+    submit_dir: str | None = None  # likewise: where sbatch or qsub would have been called. None means `workdir`.
+    # These three are `str.format` patterns, with the fields that `sites/folder/launch.py` lists.
+    stdin: str | None = None  # absolute, or relative to `workdir`
+    stdout: str | None = None  # relative to the workspace, and inside it; None keeps the stream in the job's folder
     stderr: str | None = None
     join_output: bool = False  # stderr goes where stdout goes
     append_output: bool = False  # keep what a named output file already holds
@@ -53,6 +54,7 @@ class Launch:
     gpu_monitor: str | None = None  # the tool that measures its GPUs
     sample_seconds: int = 10
     hold: bool = False
+    singleton: bool = False
     notify: list[Occasion] = field(default_factory=list)
 
     @property

@@ -27,6 +27,7 @@ from jobs.rechecking import due_rechecks, recheck
 from jobs.rollup import roll_up
 from jobs.side_by_side import failures_logged
 from jobs.tracking import poll, sites_to_poll
+from sites.job_defaults import refresh_job_defaults, sites_with_old_job_defaults
 from sites.models import Site
 from worker.app import app
 from worker.heartbeat import show_life
@@ -96,6 +97,8 @@ def _chores() -> None:
     prune_deliveries()
     for site_id in due_censuses().values_list("site", flat=True):
         start_census(site_id)
+    for site_id in sites_with_old_job_defaults().values_list("pk", flat=True):
+        start_job_defaults(site_id)
     prune_events()
     for site_id in sites_to_prune():
         start_pruning(site_id)
@@ -122,6 +125,7 @@ start_numbering = _task("number", number_events)
 start_webhook = _task("webhook", call_webhook)
 start_measure = _site_task("measure", _measure)
 start_census = _site_task("census", take_census)
+start_job_defaults = _site_task("job_defaults", refresh_job_defaults)
 start_pruning = _site_task("prune", prune_folders)
 start_recheck = _site_task("recheck", recheck)
 start_chores = _task("chores", _chores)

@@ -50,6 +50,7 @@ class JobSerializer(Shape):
         child=serializers.IntegerField(), allow_null=True, help_text="Of an array: how many tasks are in each state."
     )
     interactive = serializers.BooleanField()
+    joined_output = serializers.BooleanField(help_text="Both streams go to one log, which either `stream` gives.")
     batch = serializers.UUIDField(allow_null=True, help_text="The same for all jobs of one `/jobs/bulk`.")
     resubmit_of = serializers.UUIDField(source="resubmit_of_id", allow_null=True)
     placement = PlacementSerializer()

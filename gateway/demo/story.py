@@ -61,7 +61,7 @@ class Story:
             return job["ended_at"] is not None
 
         self._wait("the job to end", has_ended)
-        for stream in ("stdout", "stderr"):
+        for stream in ["stdout"] if job["joined_output"] else ["stdout", "stderr"]:
             for line in self._call("student", "GET", f"/jobs/{job['id']}/logs?stream={stream}").text.splitlines():
                 self._say(f"  | {line}")
         if job["state"] != "completed":

@@ -25,6 +25,8 @@ class Job(models.Model):
     renumbered = models.BooleanField(default=False, help_text="The scheduler counts the array's tasks from 1.")
     polled_counts = models.JSONField(default=dict, help_text="How many tasks were in each state at the last poll.")
     interactive = models.BooleanField(default=False, help_text="It runs on a terminal, which submits it.")
+    singleton = models.BooleanField(default=False, help_text="It waits for the account's other jobs of this name.")
+    joined_output = models.BooleanField(default=False, help_text="Its stderr goes to the same file as its stdout.")
     notify = models.JSONField(default=list)
     tasks_at_once = models.PositiveIntegerField(help_text="1, unless it is an array.")
     gpus_at_once = models.PositiveBigIntegerField(help_text="For an array, of all tasks that may run together.")

@@ -7,6 +7,6 @@ claim              a symbolic link whose target is the scheduler's id of the one
                    or, once the folder is pruned, the job's outcome
 status[.TASK]      lines that the wrapper appends: started, limit, signal, ended
 use[.TASK]         what the sampler has measured so far: a line of totals, and one for the plot
-stdout[.TASK], stderr[.TASK]   the output, or a link to where the script wanted it
+stdout[.TASK], stderr[.TASK]   the output, or a link to the file that the script's directives name or imply
 scheduler.log      what the scheduler and the login shell printed
 """

@@ -1,5 +1,6 @@
 """The `launch` file: a job's settings as quoted shell assignments, which the wrapper sources."""
 
+import posixpath
 import shlex
 from collections.abc import Iterable
 from string import Formatter
@@ -10,6 +11,10 @@ _FIELDS = {
     "job_id": '"$jg_own_id"',
     "array_id": '"$jg_id"',
     "task_id": '"${jg_task:-0}"',
+    "task_digit": '"$((${jg_task:-0} % 10))"',
+    "restarts": '"${jg_requeued:-0}"',
+    "sluid": '"$SLURM_JOB_SLUID"',
+    "home": '"$HOME"',
     "user": '"$(id -un)"',
     "node": '"${HOSTNAME%%.*}"',
 }
@@ -25,6 +30,8 @@ def launch_file(launch: Launch, placement: Placement, *, job_id: str, workspace:
         *_exports(exports),
         '[ -z "$jg_task" ] || export JOBGATE_TASK_ID=$jg_task',
         f"jg_workdir={shlex.quote(launch.workdir)}",
+        f"jg_submit_dir={shlex.quote(posixpath.normpath(f'{workspace}/{launch.submit_dir or launch.workdir}'))}",
+        f"jg_stdin={_path(launch.stdin)}",
         f"jg_stdout={_path(launch.stdout)}",
         f"jg_stderr={_path(launch.stderr)}",
         f"jg_join={'yes' * launch.join_output}",

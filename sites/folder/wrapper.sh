@@ -8,9 +8,17 @@ jg_record() { echo "$1 $(date +%s) ${*:2}" >>"$jg_folder/status$jg_suffix"; }
 jg_note() { echo "jobgate: $*" >&9; }
 jg_end() {
     trap - EXIT
+    jg_rescue stdout 8
+    jg_rescue stderr 9
     jg_record ended "$@"
     kill -KILL $jg_witness $jg_timer $jg_sampler 2>/dev/null
     jg_exit "$1"
+}
+
+# jg_rescue STREAM DESCRIPTOR: if the script has moved or removed its log, keep a copy in place of the link to it.
+jg_rescue() {
+    local link=$jg_folder/$1$jg_suffix
+    [ ! -L "$link" ] || [ -e "$link" ] || cp --remove-destination "/proc/$$/fd/$2" "$link" 2>/dev/null
 }
 
 if [ "$1" != claimed ]; then
@@ -36,14 +44,23 @@ jg_open() {
         echo "jobgate: cannot write to $file, so $1 is kept here" >>"$link"
 }
 
-# A set-up line that fails is noted, and the job goes on.
+# jg_locate STREAM: set jg_STREAM_path to the file that the stream goes to.
+jg_locate() {
+    local file=$jg_folder/$1$jg_suffix
+    [ ! -L "$file" ] || file=$(readlink "$file")
+    printf -v "jg_$1_path" %s "$file"
+}
+
+# A set-up line that fails is noted, and the job goes on. Like a module, it runs under `set -a`: the script is another
+# process, and would not see the functions and variables that it defines.
 jg_try() {
     jg_line=$1
     shopt -s expand_aliases
     alias exit=return # or a sourced file could end the wrapper
+    set -a
     jg_eval >&8 2>&9 || jg_note "this set-up line of the site failed: $jg_line"
     unalias exit
-    set +eu
+    set +aeu
 }
 jg_eval() { eval "$jg_line"; }
 
@@ -89,16 +106,24 @@ disown
 jg_open stdout "$jg_stdout"
 jg_open stderr "$jg_stderr"
 exec 8>>"$jg_folder/stdout$jg_suffix" 9>>"$jg_folder/stderr$jg_suffix" || exit
-[ -z "$jg_join" ] || exec 9>&8
+jg_locate stdout
+jg_locate stderr
+[ -z "$jg_join" ] || { exec 9>&8; jg_stderr_path=$jg_stdout_path; }
 { mkdir -p "$JOBGATE_WORKSPACE/$jg_workdir" && cd "$JOBGATE_WORKSPACE/$jg_workdir"; } 2>&9 || exit
 jg_start=$PWD
+jg_stdin_path=${jg_stdin:-/dev/null}
+[[ $jg_stdin_path == /* ]] || jg_stdin_path=$PWD/$jg_stdin_path
+[ -r "$jg_stdin_path" ] || { jg_note "cannot read $jg_stdin_path, the script's input"; exit; }
 jg_pose
 
 for jg_each in "${jg_before[@]}"; do jg_try "$jg_each"; done
 for jg_each in "${jg_modules[@]}"; do
     # Environment Modules 3 reports a failure in words only.
+    set -a
     module load "$jg_each" >"$jg_folder/module$jg_suffix" 2>&1
     jg_code=$?
+    set +a
+    export -n jg_code
     cat "$jg_folder/module$jg_suffix" >&9
     if [ $jg_code != 0 ] || grep -q ERROR: "$jg_folder/module$jg_suffix"; then
         jg_note "the module $jg_each did not load"
@@ -117,7 +142,7 @@ for jg_each in "${jg_signals[@]}"; do trap "jg_pass_on $jg_each" "$jg_each"; don
 (
     trap - INT QUIT # bash starts background commands with these two ignored
     cd "$jg_start" && jg_run
-) >&8 2>&9 8>&- 9>&- &
+) <"$jg_stdin_path" >&8 2>&9 8>&- 9>&- &
 jg_script=${jg_script:-$!}
 # If a signal and the script's end come together, bash's `wait` can lose the exit status, and then never returns.
 # So it is only called once the script is gone.

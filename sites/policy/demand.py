@@ -10,6 +10,7 @@ from sites.policy.wording import ask_for
 from sites.profiles import Profile
 from sites.scripts.wishes import WHOLE_NODE, Amount, Wishes
 from sites.spec import Resources
+from sites.validation import LARGEST
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,11 @@ def overlay(wishes: Wishes, resources: Resources, found: Findings) -> None:
         wishes.exclusive = False
         detail = "The request's own GPUs or CPUs count, so the job does not get whole nodes."
         found.warn(AdviceCode.DIRECTIVE_IGNORED, "exclusive", detail, "Remove one or the other.")
+    wishes.overridden = set(given)
+    if wishes.is_reshaped:
+        wishes.min_cpus_per_node = wishes.written.get("mincpus", 0)
     if resources.cpus:
-        wishes.min_cpus_per_node = 0
+        wishes.min_cpus_per_node, wishes.overcommit = 0, False
     if resources.nodes or resources.gpus is not None:
         wishes.pe = wishes.pe if wishes.nodes == 1 else None
     for field, value in given.items():
@@ -70,9 +74,11 @@ def imply_gpus(wishes: Wishes, queues: list[str], profile: Profile, found: Findi
 
 def total(wishes: Wishes, offer: Offer, profile: Profile, *, spread: bool) -> tuple[Demand, Offer]:
     """`spread` lets a job that names no nodes have as many as its GPUs need."""
-    demand = _on_nodes(wishes, wishes.nodes or 1, profile)
-    if not wishes.nodes and (nodes := _fewest_nodes(wishes, demand, offer, spread)) > 1:
-        demand = _on_nodes(wishes, nodes, profile)
+    nodes = wishes.nodes
+    if not nodes:
+        least, most = wishes.node_range or (1, None)
+        nodes = max(least, min(_fewest_nodes(wishes, _on_nodes(wishes, 1, profile), offer, spread), most or LARGEST))
+    demand = _on_nodes(wishes, nodes, profile)
     if not (wishes.exclusive or demand.whole_memory):
         return demand, offer
     offer = offer.where(lambda kind: kind.nodes.gpus * demand.nodes >= demand.gpus)
@@ -84,9 +90,16 @@ def total(wishes: Wishes, offer: Offer, profile: Profile, *, spread: bool) -> tu
         cpus = max(demand.cpus, demand.nodes * max(size.cpus or 0 for size in sizes))
         memory = _amount(wishes.memory, node=demand.nodes, gpu=gpus, cpu=cpus)
         demand = replace(demand, gpus=gpus, cpus=cpus, memory=memory, exclusive=True)
+        if wishes.memory and wishes.memory.per == "cpu" and not knows_cpus(demand, offer):
+            demand = replace(demand, whole_memory=True)
     if demand.whole_memory:
         demand = replace(demand, memory=demand.nodes * max(size.memory or 0 for size in sizes) or None)
     return demand, offer
+
+
+def knows_cpus(demand: Demand, offer: Offer) -> bool:
+    """Return False for a job that takes whole nodes whose CPUs the profile does not give."""
+    return not demand.exclusive or all(kind.nodes.cpus for kind in offer.kinds)
 
 
 def _amount(amount: Amount | None, **counts: int) -> int | None:
@@ -98,14 +111,22 @@ def _on_nodes(wishes: Wishes, nodes: int, profile: Profile) -> Demand:
     tasks = _amount(wishes.tasks, node=nodes, gpu=gpus) or nodes
     gpus = _amount(wishes.gpus, node=nodes, task=tasks) or 0
     slots = gpus if profile.scheduler == "sge" and profile.sge.gpus_as in ("slots", "count_per_slot") else 0
-    cpus = _amount(wishes.cpus, task=tasks, gpu=gpus) or max(tasks, slots)
+    cpus = _amount(wishes.cpus, node=nodes, task=tasks, gpu=gpus) or max(tasks, slots)
+    if profile.scheduler == "slurm" and wishes.cpus and wishes.cpus.per == "job":
+        cpus = _rounded_for_slurm(cpus, nodes, tasks, gpus, profile)
+    if profile.scheduler == "slurm" and not wishes.overcommit:
+        cpus = max(cpus, tasks)
     cpus = max(cpus, nodes * wishes.min_cpus_per_node)
-    # Slurm gives as many CPUs to each task, or else to each GPU.
-    by_gpu = gpus and cpus % gpus == 0 and tasks % nodes == 0 and cpus > tasks
-    if profile.scheduler == "slurm" and not by_gpu:
-        cpus = math.ceil(cpus / tasks) * tasks
     memory = _amount(wishes.memory, node=nodes, gpu=gpus, cpu=cpus)
     return Demand(nodes, tasks, gpus, cpus, memory, bool(wishes.memory and wishes.memory.value == WHOLE_NODE))
+
+
+def _rounded_for_slurm(cpus: int, nodes: int, tasks: int, gpus: int, profile: Profile) -> int:
+    """Round a total up: Slurm gives as many CPUs to each task, or else to each GPU."""
+    cpus = max(cpus, tasks)
+    by_gpu = gpus and (profile.slurm.cpus_as == "cpus-per-gpu" or (cpus % gpus == 0 and tasks % nodes == 0))
+    step = gpus if by_gpu else tasks
+    return math.ceil(cpus / step) * step
 
 
 def _fewest_nodes(wishes: Wishes, on_one: Demand, offer: Offer, spread: bool) -> int:
@@ -113,7 +134,10 @@ def _fewest_nodes(wishes: Wishes, on_one: Demand, offer: Offer, spread: bool) ->
     if wishes.gpus and on_one.gpus:
         grows_with_nodes = wishes.gpus.per == "node" or (wishes.gpus.per == "task" and tasks_per_node)
         widest = max(kind.nodes.gpus for kind in offer.kinds)
-        nodes = math.ceil(on_one.gpus / widest) if spread and widest and not grows_with_nodes else 1
+        may_spread = spread or (wishes.written and "gpus" not in wishes.overridden)  # as sbatch would
+        nodes = math.ceil(on_one.gpus / widest) if may_spread and widest and not grows_with_nodes else 1
+    elif wishes.overcommit:
+        nodes = 1
     else:
         cpus_per_task = math.ceil(on_one.cpus / on_one.tasks)
         room = max((kind.nodes.cpus or on_one.cpus) // cpus_per_task for kind in offer.kinds)

@@ -6,9 +6,10 @@ import shlex
 from sites.codes import AdviceCode, InputCode
 from sites.findings import Findings
 from sites.policy.demand import Demand
-from sites.policy.plan import Plan
+from sites.policy.plan import Plan, SchedulerRequest
 from sites.policy.wording import either
 from sites.profiles import Profile, Queue
+from sites.scripts.qsub_options import MEMORY_LIMITS
 
 
 def slots(demand: Demand, queue: Queue, profile: Profile) -> int:
@@ -20,7 +21,7 @@ def slots(demand: Demand, queue: Queue, profile: Profile) -> int:
     return demand.cpus
 
 
-def qsub_options(plan: Plan, found: Findings) -> list[list[str]]:
+def qsub_request(plan: Plan, found: Findings) -> SchedulerRequest:
     sge, grant, array = plan.profile.sge, plan.grant, plan.array
     count = slots(plan.demand, plan.queue, plan.profile)
     pe = _parallel_environment(plan, count)
@@ -36,7 +37,7 @@ def qsub_options(plan: Plan, found: Findings) -> list[list[str]]:
     }
     options += [[name, str(value)] for name, value in values.items() if value]
     # The site's own options come last, where they win.
-    return plan.wishes.passed_on + options
+    return SchedulerRequest([*plan.wishes.passed_on, *map(shlex.split, sge.options), *options])
 
 
 def _parallel_environment(plan: Plan, count: int) -> str | None:
@@ -100,17 +101,39 @@ def _hosts(plan: Plan, found: Findings) -> list[str]:
     ]
 
 
+def _memory(plan: Plan, count: int, found: Findings) -> list[str]:
+    """Keep the script's own resources. Add the site's only if it has none, or if the site's is the enforced limit."""
+    sge, wishes, demand = plan.profile.sge, plan.wishes, plan.demand
+    if not demand.memory:
+        return []
+
+    def share(name: str) -> str:
+        is_per_slot = sge.memory_per == "slot" or name in MEMORY_LIMITS - {sge.memory_resource}
+        return _size(math.ceil((demand.memory or 0) / (count if is_per_slot else demand.nodes)))
+
+    resources = dict(wishes.memory_resources)
+    follows_slots = count == wishes.written_slots or (wishes.memory and wishes.memory.per == "gpu")
+    if "memory" in wishes.overridden or not follows_slots:
+        resources = {name: share(name) for name in resources}
+    if sge.memory_resource and (not resources or sge.memory_resource in MEMORY_LIMITS):
+        resources.setdefault(sge.memory_resource, share(sge.memory_resource))
+    if not resources and "memory" in found.lines:
+        _warn_only_checked("memory", plan, found)
+    return [f"{name}={value}" for name, value in resources.items()]
+
+
+def _warn_only_checked(field: str, plan: Plan, found: Findings) -> None:
+    detail = f"{plan.profile.name} has no way to reserve {field}. The figure is only checked."
+    found.warn(AdviceCode.DIRECTIVE_IGNORED, field, detail, f"Nothing, unless the node runs out of {field}.")
+
+
 def _others(plan: Plan, count: int, found: Findings) -> list[str]:
     sge, wishes, demand = plan.profile.sge, plan.wishes, plan.demand
-    resources = [f"h_rt={_clock(plan.walltime)}"]
-    if demand.memory and sge.memory_resource:
-        each = math.ceil(demand.memory / (count if sge.memory_per == "slot" else demand.nodes))
-        resources.append(f"{sge.memory_resource}={_size(each)}")
-    elif demand.memory and "memory" in found.lines:
-        detail = f"{plan.profile.name} has no way to reserve memory. The figure is only checked."
-        found.warn(AdviceCode.DIRECTIVE_IGNORED, "memory", detail, "Nothing, unless the node runs out of memory.")
+    resources = [f"h_rt={_clock(plan.walltime)}", *_memory(plan, count, found)]
     if wishes.disk and sge.disk_resource:
         resources.append(f"{sge.disk_resource}={_size(wishes.disk)}")
+    elif wishes.disk and "disk" in found.lines:
+        _warn_only_checked("disk", plan, found)
     if demand.exclusive and sge.exclusive_resource:
         resources.append(f"{sge.exclusive_resource}=true")
     elif demand.exclusive:

@@ -60,24 +60,18 @@ def fit_grant(
     return closest.memory, offer
 
 
+def check_exclusion(demand: Demand, offer: Offer, grant: Grant, found: Findings) -> None:
+    """A job that keeps other users from its nodes blocks all their GPUs, so the grant must cover them."""
+    blocked = demand.nodes * max(kind.nodes.gpus for kind in offer.kinds)
+    most = min(max(each.gpus for each in grant.job_classes), grant.max_gpus_in_use or LARGEST)
+    if blocked > most:
+        detail = f"The job would keep others from {amount('gpus', blocked)}, and the account may have {most}."
+        found.error(RuleCode.EXCEEDS_GRANT, "exclusive", detail, "Remove --exclusive. Or apply for a larger grant.")
+
+
 def _largest_card(job_class: JobClass, profile: Profile) -> int:
     """Cards come in steps: a class of 24G has the site's smallest card that covers it, and no larger one."""
     return max(job_class.gpu_memory or 0, place_class(job_class, profile, Findings()).best.gpu_memory)
-
-
-def default_memory(demand: Demand, offer: Offer, profile: Profile, granted: int | None, units: int) -> int | None:
-    """For a job that names none. `units` is its nodes, or its slots. None leaves it to the scheduler."""
-    if profile.scheduler == "sge" and not profile.sge.memory_resource:
-        return None
-    node = offer.best.nodes
-    on_nodes = (node.memory or LARGEST) * demand.nodes
-    if profile.defaults.memory:
-        return min(profile.defaults.memory * units, granted or LARGEST, on_nodes)
-    if granted is None or all(granted >= (kind.nodes.memory or LARGEST) * demand.nodes for kind in offer.kinds):
-        return None
-    # The scheduler's default may be the whole node. A node reports less than its nominal memory, hence the margin.
-    share = demand.gpus / node.gpus if demand.gpus and node.gpus else demand.cpus / (node.cpus or demand.cpus)
-    return max(1, min(granted, int((node.memory or LARGEST) * min(share, demand.nodes) * 0.9)))
 
 
 def check_names(wishes: Wishes, queue: str, profile: Profile, grant: Grant | None, found: Findings) -> None:

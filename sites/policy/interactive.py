@@ -23,6 +23,7 @@ def settle_interactive(spec: JobSpec, wishes: Wishes, profile: Profile, found: F
         detail = f"An interactive job may run {format_duration(rules.max_walltime)} on {profile.name}."
         found.error(RuleCode.WALLTIME_TOO_LONG, "walltime", detail, ask_for({"walltime": most}))
     waits = {"hold": spec.hold or wishes.hold, "depends_on": spec.depends_on, "after": spec.after}
+    waits |= {"singleton": wishes.singleton}
     for field, given in (waits | {"array": wishes.array, "signal": wishes.signal}).items():
         if given:
             found.error(

@@ -98,7 +98,9 @@ def _whole_nodes(demand: Demand, wishes: Wishes, offer: Offer, profile: Profile,
         return profile.queues[kind.queue].whole_node or (several and profile.limits.fill_nodes)
 
     def fits(kind: Kind) -> bool:
-        return gpus >= kind.nodes.gpus * nodes if must_fill(kind) else gpus % nodes == 0
+        if must_fill(kind):
+            return gpus >= kind.nodes.gpus * nodes
+        return gpus % nodes == 0 or (gpus > nodes and bool(wishes.written) and "gpus" not in wishes.overridden)
 
     if gpus and not any(map(fits, offer.kinds)):
         each = offer.best.nodes.gpus

@@ -1,6 +1,6 @@
 """The settled job, from which each scheduler's options are written."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sites.arrays import Array
 from sites.codes import InputCode, RuleCode
@@ -11,12 +11,19 @@ from sites.policy.offer import Offer
 from sites.policy.wording import amount, either
 from sites.profiles import Gpu, Profile, Queue
 from sites.profiles.names import models_named
+from sites.schedulers.interface import QueueDefaults
 from sites.scripts.wishes import Wishes
 from sites.units import format_size
 from sites.validation import LARGEST
 from sites.verdict import Placement
 
 LONGEST_LIST = 1000  # characters of Slurm's --array, which every listing of the queue repeats
+
+
+@dataclass(frozen=True)
+class SchedulerRequest:
+    options: list[list[str]]  # each with its arguments
+    variables: dict[str, str | None] = field(default_factory=dict)  # to set in the job, or with None to unset
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Plan:
     offer: Offer  # of one queue
     walltime: int
     array: Array | None  # of the tasks that are to run
+    defaults: QueueDefaults
+    default_memory_is_per_cpu: bool = False  # jobgate adds the memory, and in that spelling
 
     @property
     def queue(self) -> Queue:
@@ -118,6 +127,8 @@ def settle_array(
             detail = f"An array on {profile.name} has at most {most} tasks."
             found.error(RuleCode.TOO_MANY_TASKS, "array", detail, f'Split it into arrays such as "1-{most}".')
     caps = [array.at_once, profile.max_running_jobs, grant.max_running_jobs if grant else None]
+    if wishes.singleton:  # its tasks share the name
+        caps.append(1)
     if grant and grant.max_gpus_in_use and demand.gpus:
         caps.append(grant.max_gpus_in_use // demand.gpus)
     return replace(array, at_once=min(filter(None, caps), default=None))

@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from sites.grant import SchedulerName
+from sites.profiles.options import plugin_option, qsub_option, sbatch_option
 from sites.units import Duration, Interval, Size, Version
 from sites.validation import BadValue, Line, Name, Strict, Text, shown
 
 AnyCase = BeforeValidator(lambda choice: str(choice).strip().lower())
+OptionName = BeforeValidator(lambda choice: str(choice).strip().lower().removeprefix("--"))
 Domain = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[A-Za-z0-9.-]+\s*$")]
 Positive = Annotated[int, Field(ge=1)]
 
@@ -176,11 +178,38 @@ class Module(Strict):
 
 
 class Slurm(Strict):
-    """What else scripts may ask a Slurm site for."""
+    """How a Slurm site spells a request's resources, and what else its jobs get or may ask for."""
 
+    gpus_as: Annotated[Literal["gres", "gpus", "gpus-per-node"], OptionName] = Field(
+        "gres", description="The option for GPUs that a request gives."
+    )
+    cpus_as: Annotated[Literal["cpus-per-task", "cpus-per-gpu", "none"], OptionName] = Field(
+        "cpus-per-task", description="The option for CPUs that a request gives. With none, the site decides."
+    )
+    memory_as: Annotated[Literal["mem", "mem-per-cpu", "mem-per-gpu", "none"], OptionName] | None = Field(
+        None,
+        description="The option for memory that a request gives, or that jobgate adds. With none, the site decides. "
+        "By default, mem for the first and mem-per-cpu for the second.",
+    )
+    options: list[Annotated[Line, AfterValidator(sbatch_option)]] = Field(
+        [], description="Options that every job gets, such as -C gpu."
+    )
+    plugin_options: list[Annotated[Name, AfterValidator(plugin_option)]] = Field(
+        [], description="Options of the site's plugins that scripts may pass on, such as --container-image."
+    )
     other_features: list[SchedulerName] = Field([], description="Names for --constraint, besides the GPUs'.")
     other_gres: list[SchedulerName] = Field([], description="Names for --gres, besides gpu.")
     knows_disk: bool = Field(False, description="The nodes have TmpDisk set, so disk is asked for with --tmp.")
+
+    def value_of(self, name: str) -> str | None:
+        """Return the value that `options` gives an option of sbatch, or None if it does not have the option."""
+        given = (option[2:].partition("=") for option in reversed(self.options))
+        return next((value for each, _, value in given if each == name), None)
+
+    @property
+    def required_features(self) -> list[str]:
+        constraints = (option.partition("=")[2] for option in self.options if option.startswith("--constraint="))
+        return [term.strip("()") for constraint in constraints for term in re.split("[&,]", constraint) if term]
 
 
 class GridEngine(Strict):
@@ -199,6 +228,9 @@ class GridEngine(Strict):
     disk_resource: SchedulerName | None = Field(None, description="The -l name of local disk.")
     exclusive_resource: SchedulerName | None = Field(None, description="The -l name that takes a whole host.")
     other_resources: list[SchedulerName] = Field([], description="Further -l names that scripts may pass on.")
+    options: list[Annotated[Line, AfterValidator(qsub_option)]] = Field(
+        [], description="Options that every job gets, such as -l centos=7."
+    )
     pe: SchedulerName = Field("smp", description="The parallel environment for several slots on one host.")
     mpi_pe: SchedulerName | None = Field(None, description="The one for several tasks on one host, if it differs.")
     multi_node_pe: SchedulerName | None = Field(None, description="The one for several hosts. Without it, one host.")

@@ -38,7 +38,9 @@ def exclusive_resources(profile: Profile) -> list[str]:
 
 
 def other_resources(profile: Profile) -> list[str]:
-    lists = re.findall(r"-l\s+(\S+)", " ".join(profile.sge.multi_node_options + profile.interactive.options))
+    lists = re.findall(
+        r"-l\s+(\S+)", " ".join([*profile.sge.options, *profile.sge.multi_node_options, *profile.interactive.options])
+    )
     named = [request.partition("=")[0] for requests in lists for request in requests.split(",")]
     return [name for name in [*profile.sge.other_resources, *named] if name not in exclusive_resources(profile)]
 

@@ -77,7 +77,7 @@ def configure(machine: Machine, layout: Layout, profile: Profile, extra: Mapping
     }
     overridden = {name.lower() for name in extra}
     settings = {name: value for name, value in settings.items() if name.lower() not in overridden} | dict(extra)
-    lines = [node_line(node, machine.ports.of(f"slurmd:{node.name}")) for node in layout.nodes]
+    lines = [node_line(node, profile, machine.ports.of(f"slurmd:{node.name}")) for node in layout.nodes]
     lines += [partition_line(queue, default=queue is layout.default_queue, qos=qos) for queue in layout.queues]
     machine.write("etc/slurm.conf", as_conf(settings) + "".join(lines))
     machine.write("etc/gres.conf", "".join(gres_line(machine, node) for node in layout.nodes if node.gpus))
@@ -111,11 +111,13 @@ function slurm_job_modify() return slurm.SUCCESS end
     machine.write("etc/job_submit.lua", script)
 
 
-def node_line(node: Node, port: int) -> str:
+def node_line(node: Node, profile: Profile, port: int) -> str:
     gres = ":".join(filter(None, ["gpu", node.gpu.gres_type, str(node.gpus)])) if node.gpu else None
     address = {"NodeName": node.name, "NodeHostname": HOST_NAME, "NodeAddr": "127.0.0.1", "Port": port}
     size = {"CPUs": node.cpus, "RealMemory": node.memory_mib, "TmpDisk": node.disk_mib}
-    return as_conf(address | size | {"Gres": gres, "Features": node.gpu and node.gpu.feature}, " ")
+    features = [node.gpu and node.gpu.feature, *profile.slurm.other_features, *profile.slurm.required_features]
+    listed = ",".join(dict.fromkeys(name for term in features if term for name in term.split("|")))
+    return as_conf(address | size | {"Gres": gres, "Features": listed}, " ")
 
 
 def partition_line(queue: Queue, *, default: bool, qos: bool) -> str:

@@ -92,6 +92,16 @@ class Receipt:
     id: str | None = None
 
 
+@dataclass(frozen=True)
+class QueueDefaults:
+    """What the scheduler gives a job that does not say. Memory is in MiB. It is stored with the site as JSON."""
+
+    memory_per_cpu: int | None = None
+    memory_per_node: int | None = None
+    memory_per_gpu: int | None = None
+    cpus_per_gpu: int | None = None
+
+
 class Unreadable(Exception):
     """The command failed or its output makes no sense. That is never the same as an empty list."""
 
@@ -131,6 +141,11 @@ class Scheduler(Protocol):
 
     def read_log(self, text: str) -> Phase | None:
         """How the job ended, if the scheduler wrote that into this output."""
+
+    def defaults_command(self) -> str: ...
+
+    def read_defaults(self, answer: Answer) -> dict[str, QueueDefaults]:
+        """Return them by queue."""
 
     def nodes_command(self, gpu_names: Sequence[str]) -> str:
         """`gpu_names` are the resources and queues by which the site hands out GPUs."""

@@ -12,6 +12,7 @@ from sites.schedulers.interface import (
     NAME_PATTERN,
     Order,
     Phase,
+    QueueDefaults,
     Receipt,
     Record,
     Result,
@@ -53,7 +54,11 @@ class GridEngine:
     # Exit status 99 would run the job again, and 100 would leave it in the queue in an error state.
     wrapper_header = """\
 jg_id=$JOB_ID jg_own_id=$JOB_ID jg_task=${SGE_TASK_ID#undefined} jg_requeued=$RESTARTED
-jg_pose() { export JOB_NAME=$JOBGATE_JOB_NAME REQUEST=$JOBGATE_JOB_NAME SGE_O_WORKDIR=$PWD SGE_CWD_PATH=$PWD; }
+jg_pose() {
+    export JOB_NAME=$JOBGATE_JOB_NAME REQUEST=$JOBGATE_JOB_NAME JOB_SCRIPT=$jg_folder/script
+    export SGE_O_WORKDIR=$jg_submit_dir SGE_CWD_PATH=$PWD
+    export SGE_STDIN_PATH=$jg_stdin_path SGE_STDOUT_PATH=$jg_stdout_path SGE_STDERR_PATH=$jg_stderr_path
+}
 jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
 
     def submit_command(self, *, name: str, sender: str, directives: Sequence[str], hold: bool) -> list[str]:
@@ -117,6 +122,12 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
 
     def read_log(self, text: str) -> Phase | None:
         return None
+
+    def defaults_command(self) -> str:
+        return ":"
+
+    def read_defaults(self, answer: Answer) -> dict[str, QueueDefaults]:
+        return {}  # a job gets no memory or slots here that it did not ask for
 
     def nodes_command(self, gpu_names: Sequence[str]) -> str:
         return sge_nodes.nodes_command(gpu_names)

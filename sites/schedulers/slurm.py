@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Sequence
 
 from sites.remote.framing import Answer
-from sites.schedulers import slurm_nodes
+from sites.schedulers import slurm_defaults, slurm_nodes
 from sites.schedulers.interface import (
     LOG_FILE,
     NAME_PATTERN,
     Order,
     Phase,
+    QueueDefaults,
     Receipt,
     Record,
     Result,
@@ -79,10 +80,11 @@ HISTORY_LINE = re.compile(
 class Slurm:
     programs: Sequence[str] = ("sbatch", "squeue", "scancel", "scontrol")
     lists_ended_jobs = True
+    # sbatch passes --open-mode, which is meant for jobgate's own log, on to srun.
     wrapper_header = """\
 jg_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} jg_own_id=$SLURM_JOB_ID jg_task=$SLURM_ARRAY_TASK_ID
 jg_requeued=$SLURM_RESTART_COUNT
-jg_pose() { export SLURM_JOB_NAME=$JOBGATE_JOB_NAME SLURM_SUBMIT_DIR=$PWD; }
+jg_pose() { export SLURM_JOB_NAME=$JOBGATE_JOB_NAME SLURM_SUBMIT_DIR=$jg_submit_dir; unset SLURM_OPEN_MODE; }
 jg_exit() { exit "$1"; }"""
 
     def submit_command(self, *, name: str, sender: str, directives: Sequence[str], hold: bool) -> list[str]:
@@ -156,6 +158,12 @@ jg_exit() { exit "$1"; }"""
 
     def read_log(self, text: str) -> Phase | None:
         return next((phase for pattern, phase in LOG_VERDICTS.items() if re.search(pattern, text)), None)
+
+    def defaults_command(self) -> str:
+        return slurm_defaults.defaults_command()
+
+    def read_defaults(self, answer: Answer) -> dict[str, QueueDefaults]:
+        return slurm_defaults.read_defaults(answer)
 
     def nodes_command(self, gpu_names: Sequence[str]) -> str:
         return slurm_nodes.nodes_command()

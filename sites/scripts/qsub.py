@@ -15,8 +15,8 @@ from sites.scripts.wishes import Signal, Wishes, read_count, unreadable
 from sites.verdict import Occasion
 
 _MAIL: dict[str, Occasion] = {"b": "start", "e": "end", "a": "fail"}
-_TEXTS = {"-N": "name", "-wd": "workdir", "-o": "stdout", "-e": "stderr"}
-_SITE_NAMES = {"-A": "account", "-P": "account", "-ar": "reservation"}
+_TEXTS = {"-N": "name", "-wd": "workdir", "-i": "stdin", "-o": "stdout", "-e": "stderr"}
+_SITE_NAMES = {"-P": "account", "-ar": "reservation"}
 _NO_EFFECT = {
     "-C": "jobgate reads the lines that start with #$.",
     "-M": "Mail goes to the job's owner, at the address that the gateway knows.",

@@ -24,7 +24,7 @@ class ResourceReader(Reader):
         self.slots: int | None = None
         self.mpi = False
         self.gpu_queue_left_behind = False
-        self.memory: int | None = None
+        self.memory: dict[str, int] = {}
         self.soft_walltime: int | None = None
         sge = profile.sge
         usual: list[tuple[set[str], str | None, Callable[[str], None]]] = [
@@ -36,7 +36,6 @@ class ResourceReader(Reader):
             (table.GPU_COUNTS, sge.gpu_resource, self._gpus),
             (table.GPU_MEMORY, sge.gpu_memory_resource, self._gpu_memory),
             (table.COMPUTE_CAPABILITY, sge.compute_capability_resource, self._compute_capability),
-            (table.MEMORY, sge.memory_resource, self._memory),
             (table.DISK, sge.disk_resource, self._disk),
             (table.EXCLUSIVE, sge.exclusive_resource, self._exclusive),
         ]
@@ -44,9 +43,12 @@ class ResourceReader(Reader):
         self.meanings |= {own: read for _, own, read in usual if own}
 
     def read_resource(self, name: str, value: str) -> None:
-        if name in self.meanings:
+        sge = self.profile.sge
+        if name == sge.memory_resource or (name in table.MEMORY and name not in sge.other_resources):
+            self._memory(name, value)
+        elif name in self.meanings:
             self.meanings[name](value)
-        elif name in table.BUILT_IN or name in self.profile.sge.other_resources:
+        elif name in table.BUILT_IN or name in sge.other_resources:
             self.pass_on_if_harmless(r"[\w.:*?!&|()-]+", value, "-l", f"{name}={value}")
         elif name.startswith("nvidia_") or models_named([name], self.profile):
             self._gpus(value)
@@ -54,7 +56,7 @@ class ResourceReader(Reader):
         elif self.wishes.translated:
             self.leave_behind(f"-l {name}={value}")
         else:
-            match = nearest(name, [*self.meanings, *self.profile.sge.other_resources], cutoff=0.7)
+            match = nearest(name, [*self.meanings, *sorted(table.MEMORY), *sge.other_resources], cutoff=0.7)
             match = "h_rt" if name in ("walltime", "time") else match
             fix = f"Use {match}, if that is what you meant." if match else "Remove it."
             detail = f"{self.profile.name} has no resource {shown(name)} for batch jobs."
@@ -126,11 +128,14 @@ class ResourceReader(Reader):
         self.wishes.compute_capability = parse_version(value)
         self.note("compute_capability")
 
-    def _memory(self, value: str) -> None:
-        """Scripts often give two names, such as mem_free and h_vmem. The job needs the larger."""
-        if (mib := read_size(value)) > (self.memory or 0):
-            self.memory = mib
+    def _memory(self, name: str, value: str) -> None:
+        mib = read_size(value)
+        name = {"mf": "mem_free", "vf": "virtual_free"}.get(name, name)
+        if mib > max(self.memory.values(), default=0):
             self.note("memory")
+        self.memory[name] = mib
+        if not self.wishes.translated and (name in table.BUILT_IN_MEMORY or name == self.profile.sge.memory_resource):
+            self.wishes.memory_resources[name] = value.rstrip("bB")
         if value[-1].isdigit() and mib == 1:
             self.ignore(
                 f"A size without a unit is bytes to qsub: {value} bytes count as 1M.", f"Write {value}G or {value}M."
@@ -158,13 +163,24 @@ class ResourceReader(Reader):
             wishes.gpus = Amount(wishes.gpus.value * (self.slots or 1))
         if not wishes.gpus and (self.gpu_queue_left_behind or (wishes.translated and on_gpu_queue)):
             wishes.gpus = Amount(1)
-        if self.memory and slots_are_gpus and sge.memory_per == "slot" and not all(q.whole_node for q in queues):
-            wishes.memory = Amount(self.memory, "gpu")
-        elif self.memory:
-            wishes.memory = Amount(self.memory * (1 if native and sge.memory_per == "job" else self.slots or 1))
+        if self.memory:
+            self._settle_memory(per_gpu=slots_are_gpus and not all(queue.whole_node for queue in queues))
         if self.soft_walltime and wishes.translated:
             wishes.walltime = wishes.walltime or self.soft_walltime + 60
             wishes.signal = Signal("USR1", min(max(wishes.walltime - self.soft_walltime, 1), 65535))
+
+    def _settle_memory(self, *, per_gpu: bool) -> None:
+        """Scripts often give two names, such as mem_free and h_vmem. The job is checked for the larger."""
+        slots = self.wishes.written_slots = self.slots or 1
+        for_job = not self.wishes.translated and self.profile.sge.memory_per == "job"
+        if per_gpu and not for_job:
+            self.wishes.memory = Amount(max(self.memory.values()), "gpu")
+            return
+        totals = (
+            mib if for_job and name not in table.MEMORY_LIMITS - {self.profile.sge.memory_resource} else mib * slots
+            for name, mib in self.memory.items()
+        )
+        self.wishes.memory = Amount(max(totals))
 
     def _settle_slots(self, slots: int, slots_are_gpus: bool) -> None:
         wishes = self.wishes

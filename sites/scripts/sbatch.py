@@ -1,6 +1,5 @@
 """What #SBATCH lines mean."""
 
-import math
 import re
 
 from sites.arrays import parse_array
@@ -11,9 +10,9 @@ from sites.profiles.names import models_named
 from sites.scripts import sbatch_options as table
 from sites.scripts.directives import Line, words
 from sites.scripts.reader import Reader, refusal
-from sites.scripts.sbatch_syntax import Option, options, read_gpus, read_signal, read_size, read_time
-from sites.scripts.wishes import Amount, Per, Wishes, read_count, unreadable
-from sites.spec import MAX_COUNT
+from sites.scripts.sbatch_amounts import Amounts
+from sites.scripts.sbatch_syntax import Option, options, read_gpus, read_hosts, read_signal, read_size, read_time
+from sites.scripts.wishes import Wishes, read_count, unreadable
 from sites.validation import BadValue, nearest, shown
 from sites.verdict import Occasion
 
@@ -21,34 +20,11 @@ _MAIL: dict[str, list[Occasion]] = {"BEGIN": ["start"], "END": ["end"], "FAIL": 
 _MAIL["ALL"] = ["start", "end", "fail"]
 _OTHER_MAIL = "REQUEUE|INVALID_DEPEND|STAGE_OUT|ARRAY_TASKS|TIME_LIMIT(_[589]0)?"
 
-# Options that give an amount: the field, and what the amount is for. Of two for one field, the later one here counts.
-_AMOUNTS: dict[str, tuple[str, Per]] = {
-    "ntasks-per-gpu": ("tasks", "gpu"),
-    "ntasks-per-node": ("tasks", "node"),
-    "ntasks": ("tasks", "job"),
-    "gpus-per-task": ("gpus", "task"),
-    "gpus-per-node": ("gpus", "node"),
-    "gres": ("gpus", "node"),
-    "gpus": ("gpus", "job"),
-    "cpus-per-gpu": ("cpus", "gpu"),
-    "cpus-per-task": ("cpus", "task"),
-    "mem-per-gpu": ("memory", "gpu"),
-    "mem-per-cpu": ("memory", "cpu"),
-    "mem": ("memory", "node"),
-}
-_RIVALS = [
-    ("mem", "mem-per-cpu"),
-    ("mem", "mem-per-gpu"),
-    ("mem-per-cpu", "mem-per-gpu"),
-    ("cpus-per-task", "cpus-per-gpu"),
-    ("gpus-per-task", "ntasks-per-gpu"),
-]
-_TEXTS = {"job-name": "name", "chdir": "workdir", "output": "stdout", "error": "stderr"}
+_TEXTS = {"job-name": "name", "chdir": "workdir", "input": "stdin", "output": "stdout", "error": "stderr"}
 _NO_EFFECT = {
     "comment": "The gateway writes the job's comment itself. Use `labels` for your own marks.",
     "mail-user": "Mail goes to the job's owner, at the address that the gateway knows.",
     "get-user-env": "Every job starts from the login environment already.",
-    "ignore-pbs": "jobgate reads no #PBS or #BSUB lines in any case.",
     "parsable": "It only changes what sbatch prints.",
     "quiet": "It only changes what sbatch prints.",
     "verbose": "It only changes what sbatch prints.",
@@ -57,14 +33,15 @@ _NO_EFFECT = {
 
 def read_sbatch(lines: list[Line], profile: Profile, found: Findings) -> Wishes:
     reader = _SbatchReader(profile, found)
-    given = options(words(lines, found, backslash_escapes=True), found)
+    given = options(words(lines, found, backslash_escapes=True), found, profile.slurm.plugin_options)
     last = {option.name: option for option in given}
     for option in given:
         if last[option.name] is option or option.name == "mail-type":
             reader.line = option.line
             with found.reading(option.line):
                 reader.read(option)
-    reader.settle(last)
+    reader.wishes.join_output = not reader.wishes.stderr
+    Amounts(reader.wishes, found, last, reader.amounts, reader.hosts).combine()
     return reader.wishes
 
 
@@ -72,14 +49,18 @@ class _SbatchReader(Reader):
     def __init__(self, profile: Profile, found: Findings) -> None:
         super().__init__("slurm", profile, found)
         self.amounts: dict[str, int] = {}
+        self.hosts: list[str] = []
 
     def read(self, option: Option) -> None:
         name, value, _ = option
         if name in table.REFUSED:
             raise refusal(f"--{name}", *table.REFUSED[name])
-        if name in table.HARMLESS:
+        if name in self.profile.slurm.plugin_options:
+            self._pass_on_unless_the_site_sets_it(name, f"--{name}={value}" if value else f"--{name}", r"[^\x00-\x1f]*")
+        elif name in table.HARMLESS:
             bare = not value and name in table.WITHOUT_VALUE | table.OPTIONAL_VALUE
-            self.pass_on_if_harmless(table.HARMLESS[name], value, f"--{name}" if bare else f"--{name}={value}")
+            option_text = f"--{name}" if bare else f"--{name}={value}"
+            self._pass_on_unless_the_site_sets_it(name, option_text, table.HARMLESS[name])
         elif name in _NO_EFFECT:
             self.ignore(f"--{name} has no effect. {_NO_EFFECT[name]}")
         elif name in _TEXTS:
@@ -87,10 +68,17 @@ class _SbatchReader(Reader):
             self.note(_TEXTS[name])
         elif name in ("account", "qos", "reservation", "partition"):
             self._site_name(name, value)
-        elif name in _AMOUNTS and name != "gres":
+        elif name in table.AMOUNTS and name != "gres":
             self._amount(name, value)
         else:
             getattr(self, f"_{name.replace('-', '_')}")(value)
+
+    def _pass_on_unless_the_site_sets_it(self, name: str, option: str, pattern: str) -> None:
+        value, own = option.partition("=")[2], self.profile.slurm.value_of(name)
+        if own is None:
+            self.pass_on_if_harmless(pattern, value, option)
+        elif own != value:
+            self.ignore(f"--{name} has no effect: {self.profile.name} sets it to {shown(own)} for every job.")
 
     def _site_name(self, name: str, value: str) -> None:
         if self.wishes.translated and not (name == "partition" and value in self.profile.queues):
@@ -103,11 +91,12 @@ class _SbatchReader(Reader):
             self.note(name)
 
     def _amount(self, name: str, value: str) -> None:
-        field = _AMOUNTS[name][0]
+        field = table.AMOUNTS[name][0]
         if field == "gpus":
             model, self.amounts[name] = read_gpus(value)
             if model:
                 self._models([model])
+                self.wishes.typed_gpu_options.add(name)
         else:
             self.amounts[name] = read_size(value) if field == "memory" else read_count(value)
 
@@ -127,22 +116,37 @@ class _SbatchReader(Reader):
                 raise BadValue("A job cannot mix GPU types.", "Name gpu once.", InputCode.CONFLICTING_OPTIONS)
             if name.lower() == "gpu":
                 self._amount("gres", rest or "1")
-            elif name in ("gpumem", "gpu_mem", "vram"):
-                self.wishes.gpu_memory = read_size(rest)
-                self.note("gpu_memory")
-            elif not re.fullmatch(r"[\w.-]+", name) or not re.fullmatch(r"[\w.:-]*", rest):
-                raise unreadable(entry, "a generic resource", "gpu:2")
-            elif name in self.profile.slurm.other_gres:
-                self.wishes.gres.append(entry)
-            elif name.lower() == "gpus" or models_named([name], self.profile):
-                raise unreadable(entry, "how --gres names GPUs", "gpu:2 or gpu:TYPE:2")
-            elif name.lower() != "none":
-                self.ignore(f"{self.profile.name} has no generic resource {shown(name)}, so it is left out.")
+            else:
+                self._other_gres(name, rest)
+
+    def _other_gres(self, name: str, count: str) -> None:
+        entry, known = f"{name}:{count}" if count else name, self.profile.slurm.other_gres
+        is_gpu_memory = name in ("gpumem", "gpu_mem", "vram")
+        if is_gpu_memory:
+            self.wishes.gpu_memory = read_size(count)
+            self.note("gpu_memory")
+        if not re.fullmatch(r"[\w.-]+", name) or not re.fullmatch(r"[\w.:-]*", count):
+            raise unreadable(entry, "a generic resource", "gpu:2")
+        if name in known or entry in (self.profile.slurm.value_of("gres") or "").split(","):
+            self.wishes.gres.append(entry)
+        elif is_gpu_memory or name.lower() == "none":
+            return
+        elif name.lower() == "gpus" or models_named([name], self.profile):
+            raise unreadable(entry, "how --gres names GPUs", "gpu:2 or gpu:TYPE:2")
+        elif self.wishes.translated:
+            self.leave_behind(f"--gres={entry}")
+        else:
+            match = nearest(name, ["gpu", *known], cutoff=0.6)
+            fix = f"Use {match}, if that is what you meant." if match else "Remove it."
+            detail = f"{self.profile.name} has no generic resource {shown(name)}."
+            raise BadValue(detail, fix, InputCode.UNKNOWN_OPTION)
 
     def _constraint(self, value: str) -> None:
-        known = self.profile.slurm.other_features
+        known = [*self.profile.slurm.other_features, *self.profile.slurm.required_features]
         for term in filter(None, re.split("[&,]", value)):
             choices = term.strip("[]()").split("|")
+            if term in self.profile.slurm.required_features:
+                continue
             if models_named(choices, self.profile):
                 self._models(choices)
             elif self.wishes.translated:
@@ -157,21 +161,57 @@ class _SbatchReader(Reader):
                 raise BadValue(detail, fix, InputCode.UNKNOWN_OPTION)
 
     def _nodes(self, value: str) -> None:
-        least, _, most = value.partition("-")
-        self.wishes.nodes = read_count(least)
+        first, _, last = value.partition("-")
+        least = read_count(first)
+        most = read_count(last, least=least) if last else least
         self.note("nodes")
-        if most and read_count(most, least=self.wishes.nodes) > self.wishes.nodes:
-            self.ignore(
-                f"A job's size is fixed when it is checked: it gets {least} of {value} nodes.", "Give one number."
-            )
+        if most == least:
+            self.wishes.nodes = self.wishes.written_nodes = least
+        else:
+            self.wishes.node_range = least, most
+            detail = f"A job's size is fixed when it is checked: of {value} nodes it gets the fewest that will do."
+            self.ignore(detail, "Give one number.")
 
-    def _mincpus(self, value: str) -> None:
-        self.wishes.min_cpus_per_node = read_count(value)
-        self.note("cpus")
+    def _nodelist(self, value: str) -> None:
+        if value:
+            self.hosts = read_hosts(value)
+            self.pass_on(f"--nodelist={value}")
+
+    def _overcommit(self, value: str) -> None:
+        if self.wishes.translated:
+            self.leave_behind("--overcommit")
+        else:
+            self.wishes.overcommit = True
 
     def _exclusive(self, value: str) -> None:
-        self.wishes.exclusive = True
         self.note("exclusive")
+        if value.lower() in ("", "exclusive"):
+            self.wishes.exclusive = True
+        elif value.lower() in ("user", "mcs"):
+            self.wishes.excludes_other_users = not self.wishes.translated
+            self.pass_on(f"--exclusive={value}")
+        elif value.lower() == "topo":
+            raise refusal(
+                "--exclusive=topo", "it keeps others from nodes that the job does not get", "Use --exclusive."
+            )
+        else:
+            raise unreadable(value, "a kind of --exclusive", "user")
+
+    def _dependency(self, value: str) -> None:
+        if value.lower() == "singleton":
+            self.wishes.singleton = True
+            self.note("singleton")
+            self._set_variable("SLURM_JOB_DEPENDENCY", value)
+        elif value:
+            reason = "the scheduler's ids may be other people's jobs"
+            raise refusal(shown(f"--dependency={value}"), reason, "Use `depends_on` or `after` in the request.")
+
+    def _ignore_pbs(self, value: str) -> None:
+        self.wishes.ignores_pbs = True
+
+    def _set_variable(self, name: str, value: str) -> None:
+        if not self.wishes.translated:
+            self.wishes.variables[name] = value
 
     def _time(self, value: str) -> None:
         self.wishes.walltime = read_time(value)
@@ -192,11 +232,14 @@ class _SbatchReader(Reader):
         if value.lower()[:1] not in ("a", "t"):
             raise unreadable(value, "a way to open a file", "append or truncate")
         self.wishes.append_output = value.lower().startswith("a")
+        self._set_variable("SLURM_OPEN_MODE", value.lower()[0])
 
     def _export(self, value: str) -> None:
         for entry in value.split(","):
             if entry.upper() not in ("ALL", "NONE", "NIL", ""):
                 self.export(entry)
+        if value.upper() not in ("ALL", ""):
+            self._set_variable("SLURM_EXPORT_ENV", value)
 
     def _mail_type(self, value: str) -> None:
         for kind in value.upper().split(","):
@@ -214,45 +257,3 @@ class _SbatchReader(Reader):
             self.note("signal")
         else:
             self.pass_on(f"--signal={value}")
-
-    def settle(self, given: dict[str, Option]) -> None:
-        """Work out what the options mean together."""
-        wishes, amounts = self.wishes, self.amounts
-        wishes.join_output = bool(wishes.stdout) and not wishes.stderr
-        for first, second in _RIVALS:
-            if first in amounts and second in amounts:
-                line = max(given[first].line, given[second].line)
-                detail = f"sbatch does not take --{first} together with --{second}."
-                self.found.error(InputCode.CONFLICTING_OPTIONS, line, detail, "Keep one of them.")
-        if amounts.get("gres", amounts.get("gpus-per-node", 0)) > amounts.get("gpus", MAX_COUNT):
-            detail = "--gpus gives the job fewer GPUs than another option gives each node."
-            self.found.error(InputCode.CONFLICTING_OPTIONS, given["gpus"].line, detail, "Keep one of them.")
-        for name, (field, per) in _AMOUNTS.items():
-            if name in amounts:
-                setattr(wishes, field, Amount(amounts[name], per))
-                self.found.lines[field] = given[name].line
-        self._settle_tasks()
-        if not wishes.translated and "gpu-bind" not in given and "tres-bind" not in given:
-            # These options also bind tasks to GPUs, which the --gres that stands in for them does not.
-            for name, binding in (("gpus-per-task", "per_task"), ("ntasks-per-gpu", "single")):
-                if amounts.get(name):
-                    wishes.passed_on.append([f"--gpu-bind={binding}:{amounts[name]}"])
-
-    def _settle_tasks(self) -> None:
-        wishes, amounts = self.wishes, self.amounts
-        tasks = amounts.get("ntasks")
-        if not wishes.tasks and amounts.get("gpus") and amounts.get("gpus-per-task"):
-            wishes.tasks = Amount(max(1, amounts["gpus"] // amounts["gpus-per-task"]))
-        if not tasks:
-            return
-        if not wishes.gpus and "ntasks-per-gpu" in amounts:
-            wishes.gpus = Amount(math.ceil(tasks / amounts["ntasks-per-gpu"]))
-        if "ntasks-per-node" in amounts and not wishes.nodes:
-            wishes.nodes = math.ceil(tasks / amounts["ntasks-per-node"])
-        if amounts.get("ntasks-per-node", 0) > tasks:  # Slurm keeps CPUs for that many all the same
-            for_tasks = amounts["ntasks-per-node"] * amounts.get("cpus-per-task", 1)
-            wishes.min_cpus_per_node = max(wishes.min_cpus_per_node, for_tasks)
-        if wishes.nodes and wishes.nodes > tasks:
-            self.line = self.found.lines["nodes"]
-            self.ignore(f"With --ntasks={tasks}, sbatch gives no more nodes than that.", "Ask for more tasks.")
-            wishes.nodes = tasks

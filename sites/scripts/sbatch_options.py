@@ -1,20 +1,40 @@
-"""Every option of sbatch in Slurm 22.05, and some of later versions, in one of three tables."""
+"""Every option in sbatch's manuals from Slurm 22.05 to 26.05, in one of three tables."""
+
+from sites.scripts.wishes import Per
 
 # Read into the request. `sbatch.py` gives each its meaning.
 UNDERSTOOD = frozenset(
     """
-    account array chdir comment constraint cpus-per-gpu cpus-per-task error exclusive export get-user-env gpus
-    gpus-per-node gpus-per-task gres hold ignore-pbs job-name mail-type mail-user mem mem-per-cpu mem-per-gpu mincpus
-    nodes ntasks ntasks-per-gpu ntasks-per-node open-mode output parsable partition qos quiet reservation signal time
-    tmp verbose
+    account array chdir comment constraint cpus-per-gpu cpus-per-task dependency error exclusive export get-user-env
+    gpus gpus-per-node gpus-per-task gres hold ignore-pbs input job-name mail-type mail-user mem mem-per-cpu mem-per-gpu
+    mincpus nodelist nodes ntasks ntasks-per-gpu ntasks-per-node open-mode output overcommit parsable partition qos
+    quiet reservation signal time tmp verbose
     """.split()  # noqa: SIM905
 )
+
+# Those that give an amount: the field, and what the amount is for. Of two for one field, the later one here counts.
+AMOUNTS: dict[str, tuple[str, Per]] = {
+    "ntasks-per-gpu": ("tasks", "gpu"),
+    "ntasks-per-node": ("tasks", "node"),
+    "ntasks": ("tasks", "job"),
+    "gpus-per-task": ("gpus", "task"),
+    "gpus-per-node": ("gpus", "node"),
+    "gres": ("gpus", "node"),
+    "gpus": ("gpus", "job"),
+    "mincpus": ("cpus", "node"),
+    "cpus-per-gpu": ("cpus", "gpu"),
+    "cpus-per-task": ("cpus", "task"),
+    "mem-per-gpu": ("memory", "gpu"),
+    "mem-per-cpu": ("memory", "cpu"),
+    "mem": ("memory", "node"),
+}
+NODE_LAYOUT = ("extra-node-info", "sockets-per-node", "cores-per-socket", "threads-per-core")
 
 _WORDS = r"[\w.,:=+*@&|!\[\]-]+"
 _NUMBER = r"\d{1,9}"
 _DATE = r"[\w:+./ -]+"
 
-# Passed on if the value matches. None of these can give a job more than was checked.
+# Passed on if the value matches. None can give a job more than was checked: see also `sbatch_amounts.py`.
 HARMLESS = {
     "acctg-freq": _WORDS,
     "begin": _DATE,
@@ -34,21 +54,21 @@ HARMLESS = {
     "kill-on-invalid-dep": "yes|no",
     "licenses": _WORDS,
     "mem-bind": _WORDS,
+    "mem-update": r"\d{1,9}@[\d:-]+",
     "network": _WORDS,
     "nice": r"\d{0,9}",  # a negative one raises the priority
     "no-kill": "(off)?",
     "no-requeue": "",
-    "nodelist": r"[\w.-]+",  # a list would add nodes
     "ntasks-per-core": _NUMBER,
     "ntasks-per-socket": _NUMBER,
     "oom-kill-step": "[01]?",
-    "overcommit": "",
     "oversubscribe": "",
     "power": _WORDS,
     "prefer": _WORDS,
     "profile": _WORDS,
     "propagate": r"[\w,]*",
     "requeue": r"\w*",
+    "resources": _WORDS,
     "resv-ports": r"\d{0,9}",
     "segment": _NUMBER,
     "sockets-per-node": _NUMBER,
@@ -60,7 +80,7 @@ HARMLESS = {
     "tres-bind": r"[\w.,:+*/-]+",
     "use-min-nodes": "",
     "wait-all-nodes": "[01]",
-    "wckey": _WORDS,
+    "wckey": f"({_WORDS})?",
 }
 
 _REMOVE = "Remove it."
@@ -81,17 +101,16 @@ REFUSED = {
     "container": _CONTAINER,
     "container-id": _CONTAINER,
     "core-spec": _SPECIALIZED,
-    "dependency": ("the scheduler's ids may be other people's jobs", "Use `depends_on` or `after` in the request."),
     "export-file": ("the file would be read on the login node, unchecked", "Use `env` in the request."),
     "extra": ("the site's plugins may read it as a request that jobgate cannot check", _REMOVE),
     "gid": _IDENTITY,
     "gpus-per-socket": ("the number of GPUs would depend on the node", "Use --gpus or --gpus-per-node."),
     "help": _NO_JOB,
-    "input": ("the script's standard input is empty", "Redirect in the script: `program < FILE`."),
     "mcs-label": ("the label decides who shares a node, which is the site's to say", _REMOVE),
     "nodefile": ("the file would be read on the login node, unchecked", "Use --nodes."),
     "priority": ("priorities are the site's to set", "Remove it, or lower the job's priority with --nice."),
     "reboot": ("rebooting nodes is for administrators", _REMOVE),
+    "runtime": _CONTAINER,
     "spread-job": ("it could add nodes, and GPUs with them", "Use --nodes."),
     "test-only": ("it would submit no job", "Remove it. `jobgate check` and /jobs/check are the dry run."),
     "thread-spec": _SPECIALIZED,
@@ -105,6 +124,8 @@ REFUSED = {
 
 OLD_NAMES = {"tasks-per-node": "ntasks-per-node", "workdir": "chdir", "cluster": "clusters", "share": "oversubscribe"}
 
+NAMES = {name: name for name in (*sorted(UNDERSTOOD), *HARMLESS, *REFUSED)} | OLD_NAMES
+
 SHORT = {
     "A": "account", "a": "array", "B": "extra-node-info", "b": "begin", "C": "constraint", "c": "cpus-per-task",
     "D": "chdir", "d": "dependency", "e": "error", "F": "nodefile", "G": "gpus", "H": "hold", "h": "help",
@@ -116,7 +137,7 @@ SHORT = {
 
 # All other options need a value, and take the next word for it.
 WITHOUT_VALUE = {name for name, pattern in HARMLESS.items() if not pattern} | {
-    "help", "hold", "ignore-pbs", "parsable", "quiet", "reboot", "spread-job", "test-only", "usage", "verbose",
-    "version", "wait",
+    "help", "hold", "ignore-pbs", "overcommit", "parsable", "quiet", "reboot", "spread-job", "test-only", "usage",
+    "verbose", "version", "wait",
 }  # fmt: skip
 OPTIONAL_VALUE = {"exclusive", "get-user-env", "nice", "no-kill", "oom-kill-step", "propagate", "requeue", "resv-ports"}

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from sites.codes import InputCode
@@ -13,7 +14,6 @@ from sites.scripts.directives import Word
 from sites.scripts.wishes import UNLIMITED, Signal, read_count, unreadable
 from sites.validation import LARGEST, BadValue, nearest, shown
 
-_NAMES = {name: name for name in (*sorted(table.UNDERSTOOD), *table.HARMLESS, *table.REFUSED)} | table.OLD_NAMES
 _FROM_ELSEWHERE = {
     "walltime": "time",
     "memory": "mem",
@@ -21,6 +21,7 @@ _FROM_ELSEWHERE = {
     "cpus": "cpus-per-task",
     "name": "job-name",
 }
+MAX_HOSTS = 10_000
 _SIGNALS = {"1": "HUP", "2": "INT", "3": "QUIT", "10": "USR1", "12": "USR2", "15": "TERM"}
 
 
@@ -30,18 +31,29 @@ class Option(NamedTuple):
     line: int
 
 
-def options(words: list[Word], found: Findings) -> list[Option]:
+def options(words: list[Word], found: Findings, plugin_options: Collection[str] = ()) -> list[Option]:
     result: list[Option] = []
     rest = deque(words)
     while rest and not found.hopeless:
         word = rest.popleft()
         try:
-            result += _options_in(word, rest)
+            if word.text.startswith("--") and word.text[2:].partition("=")[0] in plugin_options:
+                result.append(_plugin_option(word, rest))
+            else:
+                result += _options_in(word, rest)
         except BadValue as bad:
             found.error(bad.code, word.line, bad.detail, bad.fix)
             while rest and rest[0].line == word.line and not rest[0].text.startswith("-"):
                 rest.popleft()
     return result
+
+
+def _plugin_option(word: Word, rest: deque[Word]) -> Option:
+    """Only the plugin knows whether its option takes a value, so any that follows on the line is taken for one."""
+    name, equals, value = word.text[2:].partition("=")
+    if not equals and rest and rest[0].line == word.line and not rest[0].text.startswith("-"):
+        value = rest.popleft().text
+    return Option(name, value, word.line)
 
 
 def _options_in(word: Word, rest: deque[Word]) -> Iterator[Option]:
@@ -79,9 +91,9 @@ def _next_value(name: str, word: Word, rest: deque[Word]) -> str:
 
 
 def _long_name(given: str) -> str:
-    if given in _NAMES:
-        return _NAMES[given]
-    matches = sorted({name for spelling, name in _NAMES.items() if spelling.startswith(given)})
+    if given in table.NAMES:
+        return table.NAMES[given]
+    matches = sorted({name for spelling, name in table.NAMES.items() if spelling.startswith(given)})
     if len(matches) > 1:
         fix = f"Write one of them out: {', '.join(f'--{name}' for name in matches[:8])}."
         raise BadValue(f"{shown(f'--{given}')} is short for several options.", fix, InputCode.UNKNOWN_OPTION)
@@ -92,7 +104,7 @@ def _long_name(given: str) -> str:
 
 def _unknown(given: str) -> BadValue:
     bare = given.lstrip("-").partition("=")[0]
-    match = _FROM_ELSEWHERE.get(bare) or nearest(bare, _NAMES, cutoff=0.6)
+    match = _FROM_ELSEWHERE.get(bare) or nearest(bare, table.NAMES, cutoff=0.6)
     fix = f"Use --{match}, if that is what you meant." if match else "Remove it."
     return BadValue(f"sbatch has no option {shown(given)}.", fix, InputCode.UNKNOWN_OPTION)
 
@@ -124,6 +136,28 @@ def read_gpus(value: str) -> tuple[str | None, int]:
     if not re.fullmatch(r"[\w. -]*", model):
         raise unreadable(value, "a number of GPUs of one type", "2 or v100:2")
     return model or None, read_count(count, least=0)
+
+
+def read_hosts(value: str) -> list[str]:
+    """Expand a list such as `gpu[01-04,07],big1`. With a slash it would name a file, which is not read."""
+    entry = r"(?:[\w.-]|\[\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*+\])++"
+    if len(value) > 1000 or not re.fullmatch(rf"{entry}(?:[, ]++{entry})*+,?", value, re.ASCII):
+        raise unreadable(value, "a list of nodes", "gpu01 or gpu[01-04,07]")
+    hosts: list[str] = []
+    for name in re.findall(entry, value):
+        texts, lists = re.split(r"\[.*?\]", name), [_ranges(each) for each in re.findall(r"\[(.*?)\]", name)]
+        count = math.prod(sum(len(numbers) for numbers, _ in ranges) for ranges in lists)
+        if not 0 < count <= MAX_HOSTS - len(hosts):
+            raise unreadable(value, f"a list of 1 to {MAX_HOSTS} nodes", "gpu[01-04]")
+        choices = ([f"{number:0{width}}" for numbers, width in ranges for number in numbers] for ranges in lists)
+        hosts += ["{}".join(texts).format(*numbers) for numbers in product(*choices)]
+    return hosts
+
+
+def _ranges(text: str) -> list[tuple[range, int]]:
+    """Read `01-04,7` as ranges, each with the width of its numbers."""
+    bounds = (part.split("-") for part in text.split(","))
+    return [(range(int(each[0]), int(each[-1]) + 1), len(each[0])) for each in bounds]
 
 
 def read_signal(value: str) -> Signal:

@@ -1,7 +1,6 @@
 """Giving a script the variables and commands of the scheduler that it was written for."""
 
 import re
-import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,7 +35,6 @@ class JobFacts:
 
     placement: Placement
     tasks: int
-    workdir: str
     array: Array | None
 
 
@@ -44,7 +42,7 @@ def translate(script: str, wishes: Wishes, job: JobFacts, profile: Profile, foun
     foreign = "sge" if profile.scheduler == "slurm" else "slurm"
     sruns = [line for line, _ in calls(script, "srun")] if foreign == "slurm" else []
     if not wishes.translated and (wishes.dialect or not (sruns or _uses(script, foreign))):
-        return Supplies(_lost_variables(script, job) if wishes.dialect == "slurm" else [])
+        return Supplies()
     variables = _slurm_variables(job) if foreign == "slurm" else _sge_variables(job)
     detail = (
         f"The script is written for {SCHEDULER_NAMES[foreign]}, and {profile.name} runs "
@@ -80,20 +78,12 @@ def _uses(script: str, dialect: str) -> list[tuple[int, str]]:
     return [(number, name) for number, code in lines for name in pattern.findall(code)]
 
 
-def _lost_variables(script: str, job: JobFacts) -> list[str]:
-    """sbatch sets these only for --gpus and --gpus-per-node, and jobgate asks with --gres."""
-    gpus, nodes = job.placement.gpus, job.placement.nodes
-    used = {name for _, name in _uses(script, "slurm")}
-    values = {"SLURM_GPUS": gpus, "SLURM_GPUS_PER_NODE": gpus // nodes}
-    return [f"export {name}={value}" for name, value in values.items() if value and name in used]
-
-
 def _slurm_variables(job: JobFacts) -> dict[str, object]:
     placement, nodes = job.placement, job.placement.nodes
     values: dict[str, object] = {
         "SLURM_JOB_ID SLURM_JOBID": '"$JOB_ID"',
         "SLURM_JOB_NAME": '"$JOBGATE_JOB_NAME"',
-        "SLURM_SUBMIT_DIR": _folder(job),
+        "SLURM_SUBMIT_DIR": '"$jg_submit_dir"',
         "SLURM_JOB_PARTITION": '"$QUEUE"',
         "SLURMD_NODENAME": '"$HOSTNAME"',
         "SLURM_JOB_NUM_NODES SLURM_NNODES": nodes,
@@ -126,12 +116,11 @@ def _sge_variables(job: JobFacts) -> dict[str, object]:
         "TMPDIR": '"${TMPDIR:-/tmp}"',
         "NSLOTS": job.placement.cpus,
         "NHOSTS": job.placement.nodes,
-        "SGE_O_WORKDIR": _folder(job),
+        "SGE_O_WORKDIR": '"$jg_submit_dir"',
+        "SGE_CWD_PATH": '"$PWD"',
+        "SGE_STDOUT_PATH": '"$jg_stdout_path"',
+        "SGE_STDERR_PATH": '"$jg_stderr_path"',
         "SGE_O_HOME": '"$HOME"',
         "SGE_GPU": '"${CUDA_VISIBLE_DEVICES-}"',
         **(array_variables("sge", job.array) if job.array else undefined),
     }
-
-
-def _folder(job: JobFacts) -> str:
-    return '"$JOBGATE_WORKSPACE"' + ("" if job.workdir == "." else shlex.quote(f"/{job.workdir}"))

@@ -31,14 +31,18 @@ class Signal(NamedTuple):
 class Wishes:
     dialect: Literal["slurm", "sge"] | None = None  # the kind of directives that were read
     translated: bool = False
+    ignores_pbs: bool = False  # sbatch is told not to obey #PBS and #BSUB lines
 
     gpus: Amount | None = None
     cpus: Amount | None = None
     memory: Amount | None = None
     tasks: Amount | None = None
     nodes: int | None = None
+    node_range: tuple[int, int | None] | None = None  # the least and the most, where `nodes` is left open
     min_cpus_per_node: int = 0
+    overcommit: bool = False  # the tasks share a node's CPUs, however many they are
     exclusive: bool = False
+    excludes_other_users: bool = False  # from its nodes, of which it gets only what it asks for
     disk: int | None = None
     walltime: int | None = None
 
@@ -52,8 +56,10 @@ class Wishes:
     reservation: str | None = None
 
     name: str | None = None
-    workdir: str | None = None
-    stdout: str | None = None  # as written, with the dialect's placeholders
+    singleton: bool = False  # it waits for the account's earlier jobs of this name
+    workdir: str | None = None  # relative to the folder from which the job is submitted
+    stdin: str | None = None  # as written, with the dialect's placeholders
+    stdout: str | None = None
     stderr: str | None = None
     join_output: bool = False
     append_output: bool = False
@@ -70,6 +76,19 @@ class Wishes:
     features: list[str] = field(default_factory=list)
     gres: list[str] = field(default_factory=list)
     passed_on: list[list[str]] = field(default_factory=list)  # harmless options, each with its arguments
+    written: dict[str, int] = field(default_factory=dict)  # sbatch's options that give an amount
+    written_nodes: int | None = None  # sbatch's --nodes, unless it is a range
+    typed_gpu_options: set[str] = field(default_factory=set)  # those of `written` that name a GPU type
+    memory_resources: dict[str, str] = field(default_factory=dict)  # qsub's, that the site has
+    written_slots: int = 1
+    variables: dict[str, str] = field(default_factory=dict)  # what sbatch sets for options that it is not given
+
+    overridden: set[str] = field(default_factory=set)  # the fields that the request's `resources` give
+
+    @property
+    def is_reshaped(self) -> bool:
+        """Whether the request changes a count on which the script's other counts may depend."""
+        return bool(self.overridden & {"gpus", "tasks", "nodes"})
 
 
 def unreadable(value: str, what: str, example: str) -> BadValue:

@@ -91,7 +91,9 @@ def test_users_text_arrives_as_the_text_it_is(account):
 
 
 def test_a_script_cannot_add_a_scheduler_option(account, cluster):
-    smuggled = "#PBS -l ncpus=8\n#BSUB -n 8\n" + either(cluster, "true\n#SBATCH --gres=gpu:2\n", "")
+    smuggled = (
+        either(cluster, "#SBATCH --ignore-pbs\ntrue\n#SBATCH --gres=gpu:2\n", "") + "#PBS -l ncpus=8\n#BSUB -n 8\n"
+    )
     job = account.run(
         f'#!/bin/bash\n{smuggled}echo "$CUDA_VISIBLE_DEVICES ${{SLURM_NTASKS:-${{NSLOTS:-1}}}}"',
         env={"X": "\n#SBATCH --gres=gpu:2\n#$ -pe smp 2\n#PBS -l ncpus=8\n"},
@@ -186,7 +188,7 @@ def test_output_files_and_working_folder_are_where_the_script_says(account, clus
     )
     job = account.run(f'#!/bin/bash\n{directives}\necho "${{SLURM_SUBMIT_DIR:-$SGE_O_WORKDIR}}"; echo bad >&2')
     stem = account.workspace / "sub" / "logs" / f"mine-{job['scheduler_job_id']}"
-    assert job["stdout"] == stem.with_suffix(".out").read_text() == f"{account.workspace}/sub\n"
+    assert job["stdout"] == stem.with_suffix(".out").read_text() == f"{account.workspace}\n"
     assert job["stderr"] == stem.with_suffix(".err").read_text() == "bad\n"
 
 
@@ -199,7 +201,7 @@ def test_grid_engines_output_path_may_be_a_folder(account):
 
 
 def test_mail_goes_out_when_the_script_asks_for_it(account, cluster, gateway):
-    directive = either(cluster, "#SBATCH --mail-type=FAIL", "#$ -m a")
+    directive = either(cluster, "#SBATCH --mail-type=FAIL -e %j.err", "#$ -m a")
     script = f"#!/bin/bash\n{directive}\nseq 30; printf '1%%\\r\\e[1m99%%\\n' >&2; exit "
     fine, broken = (account.submit(script + code, name="a\nBcc: x") for code in "01")
     account.wait(fine)

@@ -11,9 +11,10 @@ from sites.validation import validate
 profile = cache(load_profile)
 
 
-def check(site, script="srun ./train", *, grant=None, fields=None, **resources):
+def check(site, script="srun ./train", *, grant=None, fields=None, workspace=None, defaults=None, **resources):
     spec = validate(JobSpec, {"script": script, "resources": resources, **(fields or {})})
-    return check_job(spec, site if isinstance(site, Profile) else profile(site), grant)
+    site = site if isinstance(site, Profile) else profile(site)
+    return check_job(spec, site, grant, workspace=workspace, defaults=defaults or {})
 
 
 def accepted(*args, **kwargs):

@@ -64,7 +64,7 @@ class JobSpec(TypedDict, total=False):
     args: list[str]
     """The script's arguments, at most 64 KiB in all."""
     workdir: str | None
-    """Where the job starts, relative to the workspace."""
+    """Where the job starts, in the workspace. A script's `--chdir` goes on from it."""
     hold: bool
     """Queue the job, but do not start it until it is released."""
     array: str | None
@@ -232,6 +232,8 @@ class Job(Struct, kw_only=True):
     task_counts: dict[str, int] | None
     """Of an array: how many tasks are in each state."""
     interactive: bool
+    joined_output: bool
+    """Both streams go to one log, which either `stream` gives."""
     batch: str | None
     """The same for all jobs of one `/jobs/bulk`."""
     resubmit_of: str | None

@@ -28,7 +28,7 @@ def test_a_job_without_memory_does_not_get_the_whole_node():
         ({"script": sbatch("-G1 --mem=100G")}, "memory"),
         ({"script": sbatch("-G1 --exclusive")}, "gpus"),
         ({"script": sbatch("--gres=gpu:0 --exclusive")}, "gpus"),
-        ({"script": sbatch("--gres=gpu:1 --gpus=2")}, "gpus"),
+        ({"script": sbatch("--gres=gpu:2 --gpus=4")}, "gpus"),
         ({"script": sbatch("-G1 -c 20 --mem-per-cpu=4G")}, "memory"),
     ],
     ids=str,
@@ -40,6 +40,14 @@ def test_no_way_of_asking_gets_more_than_the_grant(job, field):
 
 def test_asking_for_all_memory_counts_as_the_whole_nodes():
     assert codes(check("magdeburg", sbatch("-G1 --mem=0"), grant=grant_of()).errors) == ["exceeds_grant"]
+
+
+def test_keeping_other_users_from_a_node_needs_a_grant_for_all_its_gpus():
+    script = sbatch("-G1 --exclusive=user")
+    assert [(error.code, error.line) for error in check("magdeburg", script, grant=grant_of()).errors] == [
+        ("exceeds_grant", 2)
+    ]
+    assert accepted("magdeburg", script, grant=grant_of({"gpus": 8})).placement.gpus == 1
 
 
 def test_a_job_must_fit_one_class_not_parts_of_several():

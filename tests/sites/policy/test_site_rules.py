@@ -19,18 +19,17 @@ from tests.sites.checking import accepted, check, codes, grid_engine_site, qsub,
             "toronto",
             {"gpu_memory": "8G", "memory": "20G", "walltime": "3d"},
             "--partition=biggpunodes --gres=gpu:1 --constraint='GeForce_GTX_1080|GeForce_GTX_1080_Ti' --nodes=1 "
-            "--ntasks=1 --cpus-per-task=1 --mem=20G --time=3-00:00:00",
+            "--mem=20G --time=3-00:00:00",
         ),
         (
             "vsc5",
             {"gpus": 1},
-            "--partition=zen3_0512_a100x2 --qos=zen3_0512_a100x2 --gres=gpu:1 --ntasks-per-node=1 --cpus-per-task=1 "
-            "--time=01:00:00",
+            "--partition=zen3_0512_a100x2 --qos=zen3_0512_a100x2 --gres=gpu:1 --time=01:00:00",
         ),
         (
             "vsc5",
             {"gpus": 4, "gpu_memory": "44G", "cpus": 32, "memory": "100G"},
-            "--partition=zen2_0256_a40x2 --qos=zen2_0256_a40x2 --gres=gpu:2 --nodes=2 --ntasks=2 --ntasks-per-node=1 "
+            "--partition=zen2_0256_a40x2 --qos=zen2_0256_a40x2 --gres=gpu:2 --nodes=2 "
             "--cpus-per-task=16 --mem=50G --time=01:00:00",
         ),
         (

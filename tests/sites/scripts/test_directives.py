@@ -13,6 +13,8 @@ from sites.scripts import qsub_options, sbatch_options
 from sites.spec import MAX_SCRIPT_BYTES
 from tests.sites.checking import accepted, check, codes, qsub, sbatch
 
+WORKSPACE = "/home/svc/jobgate/0a1b/workspace"
+
 
 def slurm(*lines, **fields):
     return check("toronto", sbatch(*lines), fields=fields)
@@ -29,7 +31,7 @@ def test_no_option_is_in_two_tables(table):
 
 
 @pytest.mark.parametrize(
-    "name", sorted({*sbatch_options.UNDERSTOOD, *sbatch_options.HARMLESS, *sbatch_options.REFUSED})
+    "name", sorted({*sbatch_options.UNDERSTOOD, *sbatch_options.HARMLESS, *sbatch_options.REFUSED} - {"ignore-pbs"})
 )
 def test_no_option_of_sbatch_is_dropped_silently(name):
     value = {"export": "A=1", "open-mode": "append", "gres": "gpu", "mail-type": "END"}.get(name, "2")
@@ -59,7 +61,12 @@ def test_no_option_of_qsub_is_dropped_silently(name):
         (slurm("--requeue"), "--requeue"),
         (slurm("-a 0-15:4%2"), "--array=0-12:4%2"),
         (slurm("-C 'GeForce_RTX_2080|GeForce_GTX_1080'"), "--constraint='GeForce_RTX_2080|GeForce_GTX_1080'"),
-        (slurm("-n2 --gpus-per-task=1"), "--gpu-bind=per_task:1"),
+        (slurm("-n2 --gpus-per-task=1"), "--gpus-per-task=1"),
+        (slurm("--wckey=''"), "--wckey=''"),
+        (slurm("--exclusive=user"), "--exclusive=user"),
+        (slurm("-w node[1-2],big"), "--nodes=3"),
+        (sge("-js 0"), "-js 0"),
+        (sge("-A thesis"), "-A thesis"),
         (slurm("--gres=gpu:1,gpumem:10g"), "--constraint=GeForce_GTX_1080_Ti"),
         (sge("-notify"), "-notify"),
         (sge("-tc 2", "-t 1:500"), "-tc 2"),
@@ -76,7 +83,17 @@ def test_an_option_reaches_the_scheduler(verdict, directive):
     ("verdict", "code", "says"),
     [
         (slurm("--nice=-5"), "option_refused", "--nice=-5"),
-        (slurm("-w node[1-4]"), "option_refused", "could add"),
+        (slurm("-w /etc/hosts"), "invalid_value", "list of nodes"),
+        (slurm("-w n[1-999999][1-999999]"), "invalid_value", "10000 nodes"),
+        (slurm("--exclusive=topo"), "option_refused", "does not get"),
+        (slurm("--gres=nvme:100"), "unknown_option", "'nvme'"),
+        (slurm("-d singleton,afterok:1"), "option_refused", "depends_on"),
+        (slurm("--container-image=x"), "unknown_option", "--container-image"),
+        (slurm("-N 1 -n 8 --ntasks-per-node=4"), "conflicting_options", "2 nodes"),
+        (slurm("-N 1 --gres=gpu:1 --gpus=2 -p smallgpunodes"), "conflicting_options", "number of nodes"),
+        (check("toronto", "#SBATCH -t 5\ntrue\n#PBS -l ncpus=4"), "option_refused", "--ignore-pbs"),
+        (check("toronto", "#BSUB -n 4\ntrue"), "option_refused", "#BSUB"),
+        (sge("-js 100"), "option_refused", "-js 100"),
         (slurm("--exclude=/etc/passwd"), "option_refused", "--exclude"),
         (slurm("hetjob"), "option_refused", "several parts"),
         (slurm("-d afterok:1"), "option_refused", "depends_on"),
@@ -85,13 +102,11 @@ def test_an_option_reaches_the_scheduler(verdict, directive):
         (slurm("--gres=gpu:$N"), "invalid_value", "not expanded"),
         (slurm("\u2013-mem=4G"), "invalid_value", "U+2013"),
         (slurm("--gres=rtx2060:1"), "invalid_value", "gpu:TYPE:2"),
-        (slurm("-o /scratch/me/out"), "path_outside_workspace", "'out'"),
         (slurm("-e logs/../../out"), "path_outside_workspace", "outside"),
         (slurm("-o %x/out", name=".."), "path_outside_workspace", "outside"),
         (slurm("-D ~/project"), "path_outside_workspace", "'project'"),
         (slurm("-D runs/$USER"), "invalid_value", "$USER"),
         (slurm(workdir="a/../.."), "path_outside_workspace", "outside"),
-        (sge("-o $HOME/out"), "path_outside_workspace", "outside"),
         (sge("-p 100"), "option_refused", "-p 100"),
         (sge("-b y"), "option_refused", "script"),
         (sge("-l walltime=1:00:00"), "unknown_option", "h_rt"),
@@ -108,15 +123,17 @@ def test_a_directive_is_refused_with_its_cause(verdict, code, says):
     [
         ("toronto", "#!/bin/bash\nset -e\n#SBATCH -c 4\n", 3),
         ("toronto", "#!/bin/bash\n #SBATCH -c 4\n", 2),
-        ("toronto", "#!/bin/bash\n#PBS -l ncpus=4\n", 2),
+        ("manchester", "#!/bin/bash\n#PBS -l ncpus=4\n", 2),
+        ("toronto", "true\n" * 101 + "#PBS -l ncpus=4\n", 102),
         ("toronto", "#SBATCH -t 5\n#$ -pe smp 4\n", 2),
-        ("toronto", sbatch("--gres=nvme:100"), 2),
+        ("toronto", sbatch("-N 1-2"), 2),
         ("manchester", "#SBATCH -c 4\n#$ -cwd\n", 1),
         ("manchester", qsub("-cwd", "pe smp.pe 4"), 3),
         ("manchester", qsub("-soft -l nvidia_k20"), 2),
         ("manchester", qsub("-pe smp.pe 1-4"), 2),
         ("manchester", qsub("-S /bin/sh"), 2),
     ],
+    ids=lambda value: value[-40:] if isinstance(value, str) else value,
 )
 def test_a_directive_without_effect_is_pointed_out(site, script, line):
     verdict = accepted(site, script)
@@ -128,10 +145,16 @@ def test_a_directive_without_effect_is_pointed_out(site, script, line):
     ("verdict", "expected"),
     [
         (slurm("-J a/{b} -D runs -o %x-%4j.%%"), {"stdout": "runs/a_{{b}}-{job_id:04d}.%", "join_output": True}),
-        (slurm("-o %A_%a -e err"), {"stdout": "{array_id}_{task_id}", "stderr": "err", "join_output": False}),
+        (slurm("-a 1-2 -o %A_%a -e err"), {"stdout": "{array_id}_{task_id}", "stderr": "err", "join_output": False}),
         (slurm("-o log -e ./log"), {"stdout": "log", "stderr": None, "join_output": True}),
         (slurm("-o /dev/null -e err"), {"stdout": None, "stderr": "err"}),
-        (slurm("-J old -D old -o %x", name="new", workdir="w"), {"name": "new", "workdir": "w", "stdout": "w/new"}),
+        (slurm("-J old -D old -o %x", name="new", workdir="w"), {"submit_dir": "w", "stdout": "w/old/new"}),
+        (slurm("-D /scratch/me", workdir="w"), {"submit_dir": "w", "workdir": "w"}),
+        (slurm("-t 5"), {"stdout": "slurm-{job_id}.out", "stderr": None, "join_output": True}),
+        (slurm("-a 1-2 -e err"), {"stdout": "slurm-{array_id}_{task_id}.out", "join_output": False}),
+        (slurm(r"-a 1-2 -i /data/%2b.in -o 'a\\%j'"), {"stdin": "/data/{task_digit:02d}.in", "stdout": "a%j"}),
+        (sge("-N run -t 1-2 -i ~/in"), {"stdin": "{home}/in", "stderr": "run.e{array_id}.{task_id}"}),
+        (check("toronto", "true"), {"stdout": None, "stderr": None, "join_output": False}),
         (slurm("--mail-type=BEGIN --mail-type=fail -H"), {"notify": ["start", "fail"], "hold": True}),
         (slurm("--export=ALL,A=1,B='x y'", env={"A": "2"}), {"env": {"A": "2", "B": "x y"}}),
         (sge("-N run -o logs/ -e $JOB_NAME.$TASK_ID"), {"stdout": "logs/run.o{array_id}", "stderr": "run.{task_id}"}),
@@ -145,6 +168,30 @@ def test_a_directive_without_effect_is_pointed_out(site, script, line):
 )
 def test_the_wrapper_learns_what_the_author_meant(verdict, expected):
     assert {name: getattr(verdict.launch, name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("site", "script", "stdout", "is_moved"),
+    [
+        ("toronto", sbatch(f"-D sub -o {WORKSPACE}/logs/%j"), "logs/{job_id}", False),
+        ("toronto", sbatch(f"-D {WORKSPACE}/sub -o out"), "sub/out", False),
+        ("toronto", sbatch("-o /home/%u/jobgate/0a1b/workspace/out"), "out", False),
+        ("manchester", qsub("-N run -o $HOME/jobgate/0a1b/workspace"), "run.o{array_id}", False),
+        ("manchester", qsub("-N run -o node1:~/jobgate/0a1b/workspace/logs/"), "logs/run.o{array_id}", False),
+        ("toronto", sbatch("-D sub -o /scratch/me/results.csv"), "sub/slurm-{job_id}.out", True),
+        ("toronto", sbatch(f"-o {WORKSPACE}2/out"), "slurm-{job_id}.out", True),
+        ("toronto", sbatch(f"-o {WORKSPACE}/../../other/workspace/out"), "slurm-{job_id}.out", True),
+        ("manchester", qsub("-N run -o $HOME/logs/"), "run.o{array_id}", True),
+    ],
+)
+def test_an_absolute_log_is_used_inside_the_workspace_and_moved_there_from_outside(site, script, stdout, is_moved):
+    verdict = accepted(site, script, workspace=WORKSPACE)
+    assert verdict.launch.stdout == stdout
+    assert [(each.code, each.line) for each in verdict.warnings] == ([("log_moved", 2)] if is_moved else [])
+
+
+def test_pbs_lines_are_no_obstacle_once_sbatch_is_told_to_ignore_them():
+    assert accepted("toronto", "#SBATCH --ignore-pbs\n#PBS -l ncpus=4\ntrue").warnings == []
 
 
 def test_the_requests_resources_win_and_amounts_per_cpu_follow_them():

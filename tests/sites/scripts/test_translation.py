@@ -16,7 +16,7 @@ def start(launch, folder, **env):
     for name, text in {"script": launch.script, **launch.commands}.items():
         (folder / name).write_text(text)
         (folder / name).chmod(0o755)
-    env |= {"PATH": f"{folder}:/usr/bin:/bin", "JOBGATE_JOB_NAME": launch.name, "JOBGATE_WORKSPACE": "/work space"}
+    env |= {"PATH": f"{folder}:/usr/bin:/bin", "JOBGATE_JOB_NAME": launch.name, "jg_submit_dir": "/work space"}
     command = ["bash", "-c", "\n".join([*launch.before, "exec ./script"])]
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
@@ -38,8 +38,7 @@ def test_a_slurm_script_keeps_its_resources_on_grid_engine():
 def test_a_grid_engine_script_keeps_its_resources_on_slurm(gpu):
     verdict = accepted("magdeburg", qsub(gpu, "-pe threads 4 -l h_vmem=2G,h_rt=1:00:00 -notify"))
     assert " ".join(verdict.directives) == (
-        "--partition=gpu --gres=gpu:v100:1 --nodes=1 --ntasks=1 --cpus-per-task=4 --mem=8G --time=01:00:00 "
-        "--signal=B:USR2@60"
+        "--partition=gpu --gres=gpu:v100:1 --nodes=1 --cpus-per-task=4 --mem=8G --time=01:00:00 --signal=B:USR2@60"
     )
 
 
@@ -51,7 +50,7 @@ def test_a_model_that_the_site_lacks_is_not_swapped_for_another():
 def test_slurms_variables_are_supplied(tmp_path):
     body = 'echo "$SLURM_JOB_ID|$SLURM_JOB_NAME|$SLURM_CPUS_PER_TASK|$SLURM_GPUS_ON_NODE|$SLURM_SUBMIT_DIR"'
     verdict = accepted("wynton", sbatch("-G2 -c3 -t5 -J 'a b' -D \"it's\"", body=body))
-    assert start(verdict.launch, tmp_path, JOB_ID="7").stdout == "7|a b|3|2|/work space/it's\n"
+    assert start(verdict.launch, tmp_path, JOB_ID="7").stdout == "7|a b|3|2|/work space\n"
     assert lines_of(verdict, "not_translated") == []
 
 

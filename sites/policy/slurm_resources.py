@@ -1,0 +1,139 @@
+"""The options with which sbatch is asked for a job's nodes, tasks, GPUs, CPUs and memory.
+
+Slurm's spellings are not interchangeable: each sets other variables in the job, and shares the allocation among its
+steps in another way. So a script's own options are kept, and nothing is added that its limits do not need.
+"""
+
+from collections.abc import Iterable
+
+from sites.policy.plan import Plan
+from sites.scripts.sbatch_options import AMOUNTS, NODE_LAYOUT
+from sites.scripts.wishes import WHOLE_NODE
+from sites.units import format_size
+
+_TASK_OPTIONS = {name for name, (field, _) in AMOUNTS.items() if field == "tasks"}
+_GPU_VARIABLES = {"gpus": "SLURM_GPUS", "gpus-per-node": "SLURM_GPUS_PER_NODE", "gpus-per-task": "SLURM_GPUS_PER_TASK"}
+
+
+class ResourceOptions:
+    """`variables` undoes, inside the job, what an added option would show there. None unsets a variable."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.wishes, self.demand = plan, plan.wishes, plan.demand
+        demand = plan.demand
+        self.units = {"job": 1, "node": demand.nodes, "task": demand.tasks, "gpu": demand.gpus, "cpu": demand.cpus}
+        self.has_directives = plan.wishes.dialect == "slurm"
+        self.variables: dict[str, str | None] = {}
+        self.amounts = self._gpus() | self._tasks() | self._cpus() | self._memory()
+        self._limit_nodes()
+        self.options = {name: self._value(name, amount) for name, amount in self.amounts.items()}
+
+    def _written(self, field: str) -> dict[str, int]:
+        """Return the script's options for the field, less those for each GPU in a job that has none."""
+        written = self.wishes.written.items()
+        return {name: value for name, value in written if AMOUNTS[name][0] == field and self._units_of(name)}
+
+    def _units_of(self, name: str) -> int:
+        return self.units[AMOUNTS[name][1]]
+
+    def _agreeing(self, field: str, total: int) -> dict[str, int]:
+        return {name: value for name, value in self._written(field).items() if value * self._units_of(name) == total}
+
+    def _spell(self, total: int, names: Iterable[str]) -> dict[str, int]:
+        """Ask for the total with the first of these options that can express it."""
+        name = next(name for name in names if self._units_of(name) and total % self._units_of(name) == 0)
+        return {name: total // self._units_of(name)}
+
+    def _gpus(self) -> dict[str, int]:
+        total, written = self.demand.gpus, self._written("gpus")
+        if not total:
+            return {}
+        if written and (self.demand.exclusive or not self.wishes.is_reshaped):
+            return written
+        return self._agreeing("gpus", total) or self._spell(total, [*written, self.plan.profile.slurm.gpus_as, "gpus"])
+
+    def _tasks(self) -> dict[str, int]:
+        total, written = self.demand.tasks, self._written("tasks")
+        if written and not self.wishes.is_reshaped:
+            return written
+        if agreeing := self._agreeing("tasks", total):
+            return agreeing
+        if not self.wishes.tasks and "gpus-per-task" not in self._gpus():
+            return {}
+        names_tasks_per_node = "ntasks-per-node" in written or not self.has_directives
+        if names_tasks_per_node and total % self.demand.nodes == 0:
+            return {"ntasks": total, "ntasks-per-node": total // self.demand.nodes}
+        return {"ntasks": total}
+
+    def _cpus(self) -> dict[str, int]:
+        written, spelling = self._written("cpus"), self.plan.profile.slurm.cpus_as
+        if not self.wishes.cpus or self.wishes.cpus.per != "job":
+            return written
+        if spelling == "none" and not written:
+            return {}
+        own = [] if spelling == "none" else [spelling]
+        return self._spell(self.demand.cpus, [*written, *own, "cpus-per-task", "cpus-per-gpu"])
+
+    def _memory(self) -> dict[str, int]:
+        demand, written, spelling = self.demand, self._written("memory"), self.plan.profile.slurm.memory_as
+        if written and "memory" not in self.wishes.overridden:
+            return written
+        if demand.whole_memory:
+            return {"mem": WHOLE_NODE}
+        if not demand.memory or (spelling == "none" and not written):
+            return {}
+        own = [] if spelling in (None, "none") else [str(spelling)]
+        usual = "mem-per-cpu" if self.plan.default_memory_is_per_cpu or own else "mem"
+        name = next(name for name in [*written, *own, usual] if self._units_of(name))
+        return {name: max(1, demand.memory // self._units_of(name))}
+
+    def _limit_nodes(self) -> None:
+        """Keep Slurm from spreading the job over more nodes than were checked, where each would add to it."""
+        plan, demand, amounts = self.plan, self.demand, self.amounts
+        # Given both --nodes and --ntasks, Slurm ignores --mincpus. One that covers all tasks needs no --nodes.
+        fits_first_node = amounts.get("mincpus", 0) >= demand.cpus and "gpus-per-task" not in amounts
+        may_spread = (demand.tasks > 1 and not fits_first_node) or amounts.get("gpus", 0) > 1
+        is_part_of_a_node = demand.nodes == 1 and demand.gpus < plan.offer.best.nodes.gpus
+        if plan.profile.limits.fill_nodes and is_part_of_a_node and "ntasks-per-gpu" not in amounts:
+            # Such sites take --nodes to mean whole ones.
+            if demand.tasks > 1 and "ntasks-per-node" not in amounts:
+                amounts["ntasks-per-node"] = demand.tasks
+                self.variables["SLURM_NTASKS_PER_NODE"] = None
+            elif may_spread:
+                self._limit_tasks()
+            return
+        names_nodes = self.wishes.nodes or self.wishes.node_range
+        if not self.has_directives or names_nodes or (may_spread and self._grows_with_nodes()):
+            self.amounts = {"nodes": demand.nodes} | amounts
+        # With a fixed number of nodes, sbatch takes these options for a number of tasks.
+        passed_on = {words[0].partition("=")[0].removeprefix("--") for words in self.wishes.passed_on}
+        if "nodes" in self.amounts and passed_on & {*NODE_LAYOUT, "hint"} and self.wishes.written_nodes != demand.nodes:
+            self._limit_tasks()
+
+    def _limit_tasks(self) -> None:
+        if not self.amounts.keys() & _TASK_OPTIONS:
+            self.amounts["ntasks"] = self.demand.tasks
+            self.variables |= {"SLURM_NTASKS": None, "SLURM_NPROCS": None}
+
+    def _grows_with_nodes(self) -> bool:
+        if self.demand.gpus or self.demand.exclusive or self.amounts.keys() & {"mem", "mincpus"}:
+            return True
+        return "mem-per-cpu" not in self.amounts and not self.plan.defaults.memory_per_cpu
+
+    def _value(self, name: str, amount: int) -> str:
+        field = AMOUNTS[name][0] if name in AMOUNTS else name
+        if field == "memory":
+            return format_size(amount) if amount else "0"
+        if field != "gpus":
+            return str(amount)
+        gpu_type = self._gpu_type()
+        if gpu_type and self.has_directives and name in _GPU_VARIABLES.keys() - self.wishes.typed_gpu_options:
+            self.variables[_GPU_VARIABLES[name]] = str(amount)  # scripts compute with it
+        value = f"{gpu_type}:{amount}" if gpu_type else str(amount)
+        return f"gpu:{value}" if name == "gres" else value
+
+    def _gpu_type(self) -> str | None:
+        """Return the type if the script names one, or if the job could otherwise get a model that it must not."""
+        plan, gpu = self.plan, self.plan.offer.best.gpu
+        any_will_do = not (self.wishes.typed_gpu_options or plan.rivals or plan.profile.unlisted_gpus)
+        return None if not gpu or (self.has_directives and any_will_do) else gpu.gres_type

@@ -1,0 +1,155 @@
+"""What sbatch's options for nodes, tasks, GPUs, CPUs and memory ask for together.
+
+They are submitted as written, so whatever sbatch derives from them must be derived here too, or a job could get
+more than was checked.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+from sites.codes import AdviceCode, InputCode
+from sites.findings import Findings
+from sites.scripts import sbatch_options as table
+from sites.scripts.sbatch_syntax import Option
+from sites.scripts.wishes import Amount, Wishes
+
+_EXCLUDE_EACH_OTHER = [
+    ("mem", "mem-per-cpu"),
+    ("mem", "mem-per-gpu"),
+    ("mem-per-cpu", "mem-per-gpu"),
+    ("cpus-per-task", "cpus-per-gpu"),
+    ("gpus-per-task", "ntasks-per-gpu"),
+    ("ntasks-per-node", "ntasks-per-gpu"),
+]
+
+
+@dataclass
+class Amounts:
+    wishes: Wishes
+    found: Findings
+    given: dict[str, Option]  # all of the script's options
+    values: dict[str, int]  # those of `table.AMOUNTS`
+    hosts: list[str]  # from --nodelist
+    tasks_per_node: int | None = None  # as given, or as the GPUs imply
+
+    def combine(self) -> None:
+        """Set the amounts in the wishes, and report options that contradict each other."""
+        for first, second in _EXCLUDE_EACH_OTHER:
+            if first in self.values and second in self.values:
+                self._conflict(first, second, f"sbatch does not take --{first} together with --{second}.")
+        self._drop_unused_gpu_options()
+        for name, (field, per) in table.AMOUNTS.items():
+            if name in self.values and name != "mincpus":
+                setattr(self.wishes, field, Amount(self.values[name], per))
+                self.found.lines[field] = self.given[name].line
+        if "mincpus" in self.values:
+            self.wishes.min_cpus_per_node = self.values["mincpus"]
+            self.found.lines.setdefault("cpus", self.given["mincpus"].line)
+        if self.wishes.overcommit and "cpus-per-gpu" not in self.values:
+            self.wishes.cpus = Amount(self.values.get("cpus-per-task", 1), "node")
+        if self.hosts and "nodes" not in self.given:
+            self.wishes.node_range = len(set(self.hosts)), None
+            self.found.lines["nodes"] = self.given["nodelist"].line
+        self.tasks_per_node = self.values.get("ntasks-per-node")
+        self._derive_nodes_from_gpus()
+        self._derive_tasks_from_gpus()
+        self._derive_gpus_from_tasks()
+        self._derive_tasks_from_layout()
+        self._derive_nodes_from_tasks()
+        if not self.wishes.translated:
+            self.wishes.written = self.values
+
+    def _conflict(self, first: str, second: str, detail: str) -> None:
+        line = max(self.given[name].line for name in (first, second) if name in self.given)
+        self.found.error(InputCode.CONFLICTING_OPTIONS, line, detail, "Keep one of them, or make them agree.")
+
+    def _drop_unused_gpu_options(self) -> None:
+        values = self.values
+        for name in [name for name in values if table.AMOUNTS[name][0] == "gpus" and not values[name]]:
+            del values[name]
+            self.wishes.gpus = Amount(0)
+            self.found.lines["gpus"] = self.given[name].line
+        if "gres" in values and values.get("gpus-per-node", values["gres"]) != values["gres"]:
+            del values["gpus-per-node"]
+            detail = "--gpus-per-node has no effect: --gres gives another number of GPUs, and sbatch goes by that."
+            self.found.warn(AdviceCode.DIRECTIVE_IGNORED, self.given["gpus-per-node"].line, detail, "Keep one of them.")
+
+    def _quotient(self, whole: str, part: str) -> int | None:
+        """Divide one option's value by another's, if the script has both."""
+        if whole not in self.values or part not in self.values:
+            return None
+        if self.values[whole] % self.values[part]:
+            self._conflict(whole, part, f"sbatch needs --{whole} to be a multiple of --{part}.")
+            return None
+        return self.values[whole] // self.values[part]
+
+    @property
+    def _gpus_per_node_option(self) -> str:
+        return "gres" if "gres" in self.values else "gpus-per-node"
+
+    def _derive_nodes_from_gpus(self) -> None:
+        wishes, values, per_node = self.wishes, self.values, self._gpus_per_node_option
+        if nodes := self._quotient("gpus", per_node):
+            least, most = wishes.node_range or (wishes.nodes or 1, wishes.nodes)
+            if not least <= nodes <= (most or nodes):
+                self._conflict("gpus", "nodes", f"--gpus and --{per_node} make {nodes} the number of nodes.")
+            if values.get("ntasks", nodes) < nodes:
+                self._conflict("gpus", "ntasks", f"--gpus and --{per_node} make more nodes than there are tasks.")
+            wishes.nodes = nodes
+
+    def _derive_tasks_from_gpus(self) -> None:
+        wishes, values, per_node = self.wishes, self.values, self._gpus_per_node_option
+        if tasks := self._quotient("gpus", "gpus-per-task"):
+            if values.get("ntasks", tasks) != tasks:
+                self._conflict("gpus", "ntasks", f"--gpus and --gpus-per-task make {tasks} the number of tasks.")
+            wishes.tasks = Amount(tasks)
+        if on_each := self._quotient(per_node, "gpus-per-task"):
+            if (self.tasks_per_node or on_each) != on_each or values.get("ntasks", on_each) < on_each:
+                detail = f"--{per_node} and --gpus-per-task make {on_each} the number of tasks on a node."
+                self._conflict(per_node, "gpus-per-task", detail)
+            wishes.tasks = wishes.tasks or Amount(on_each, "node")
+            self.tasks_per_node = on_each
+
+    def _derive_gpus_from_tasks(self) -> None:
+        wishes, values, per_node = self.wishes, self.values, self._gpus_per_node_option
+        if gpus := self._quotient("ntasks", "ntasks-per-gpu"):
+            if values.get("gpus", gpus) != gpus or values.get(per_node, 0) * (wishes.nodes or 1) not in (0, gpus):
+                detail = f"--ntasks and --ntasks-per-gpu make {gpus} the number of GPUs."
+                self._conflict("ntasks", "ntasks-per-gpu", detail)
+            wishes.gpus = wishes.gpus if wishes.gpus and wishes.gpus.value else Amount(gpus)
+        if "ntasks-per-gpu" in values and not wishes.gpus:
+            wishes.gpus = Amount(1, "node")
+
+    def _derive_tasks_from_layout(self) -> None:
+        """Without a task count, sbatch plans one task for each listed host, or for each socket, core and thread."""
+        wishes, given = self.wishes, self.given
+        if wishes.tasks:
+            return
+        if self.hosts and "distribution" in given and given["distribution"].value.lower().startswith("arbitrary"):
+            wishes.tasks = Amount(len(self.hosts))
+        elif "extra-node-info" in given or ("nodes" in given and wishes.nodes) or (self.hosts and "nodes" not in given):
+            parts = [part for name in table.NODE_LAYOUT if name in given for part in given[name].value.split(":")]
+            if counts := [int(count[0]) for part in parts if (count := re.match("[1-9][0-9]{0,8}", part))]:
+                wishes.tasks = Amount(math.prod(counts), "node")
+
+    def _derive_nodes_from_tasks(self) -> None:
+        wishes, values = self.wishes, self.values
+        if not wishes.tasks or wishes.tasks.per != "job":
+            return
+        tasks = wishes.tasks.value
+        least, most = wishes.node_range or (1, None)
+        if on_each := self.tasks_per_node:
+            needed = math.ceil(tasks / on_each)
+            if needed > (wishes.nodes or most or needed):
+                detail = f"{tasks} tasks, {on_each} on each node, need {needed} nodes."
+                self.found.error(InputCode.CONFLICTING_OPTIONS, "tasks", detail, "Make the options agree.")
+            wishes.nodes = wishes.nodes or max(least, needed)
+            if not wishes.overcommit:  # each node keeps CPUs for that many tasks, even if it gets fewer
+                wishes.min_cpus_per_node = max(wishes.min_cpus_per_node, on_each * values.get("cpus-per-task", 1))
+        if (wishes.nodes or least) > tasks:
+            detail = (
+                f"The job has {tasks} {'task' if tasks == 1 else 'tasks'}, and sbatch gives no more nodes than that."
+            )
+            self.found.warn(AdviceCode.DIRECTIVE_IGNORED, "nodes", detail, "Ask for more tasks.")
+            wishes.nodes = tasks
