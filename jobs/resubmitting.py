@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from django.db import transaction
+
 from accounts.codes import AccountCode
 from accounts.models import User
 from jobs.accepting import drafted
 from jobs.models import Job, Payload
+from jobs.orders import require_control
+from jobs.replacing import replace_job, wait_for_replaced_jobs
 from jobs.replays import once
 from jobs.secrets import unseal
 from jobs.shapes import JobChanges
@@ -28,18 +32,34 @@ def payload_of(job: Job) -> Payload:
 
 
 def resubmit(*, job: Job, sender: User, changes: JobChanges, key: str = "") -> Job:
-    """The new job is the sender's, and is checked as any other is."""
+    """Submit a job again as the sender's own, checked like any other. An unfinished one can only be replaced."""
 
     def make(marks: dict[str, str]) -> list[Job]:
-        spec = validate(JobSpec, _request(job, sender, changes))
-        return store([drafted(sender, spec, resubmit_of=job, **marks)])
+        draft = drafted(sender, validate(JobSpec, _request(job, sender, changes)), resubmit_of=job, **marks)
+        if changes.replace:
+            require_control(job, sender)
+        else:
+            _require_ended(job)
+        with transaction.atomic():
+            (new,) = store([draft])
+            wait_for_replaced_jobs(old=job, new=new)
+            if changes.replace:
+                replace_job(old=job, new=new, actor=sender)
+        return [new]
 
     return once(sender, key, [job.pk, changes.model_dump(exclude_unset=True)], make)[0]
 
 
+def _require_ended(job: Job) -> None:
+    if not job.is_final:
+        detail = f"The job is still {job.state}, and a second one would work in the same folder."
+        fix = "Wait for it to end, or set `replace` (`jg resubmit --replace`) to cancel it and keep its dependents."
+        raise Conflict(Problem(AccountCode.WRONG_STATE, detail, fix, "replace"))
+
+
 def _request(job: Job, sender: User, changes: JobChanges) -> dict[str, Any]:
     payload = payload_of(job)
-    request, new = payload.as_sent, changes.model_dump(exclude_unset=True, exclude={"only_failed"})
+    request, new = payload.as_sent, changes.model_dump(exclude_unset=True, exclude={"only_failed", "replace"})
     if changes.env:
         new["env"] = changes.env  # with its secrets as they are
     if "env" not in new or changes.env is not None:

@@ -52,6 +52,9 @@ class JobChanges(Strict):
     model_config = ConfigDict(json_schema_extra=_without_defaults)
 
     only_failed: bool = Field(False, description="Of an array that has ended, run the tasks that did not complete.")
+    replace: bool = Field(
+        False, description="Cancel the job if it is unfinished. The new one starts after it, and gets its dependents."
+    )
     account: Name | None = None
     name: Text | None = None
     script: Text | None = None

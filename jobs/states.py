@@ -71,7 +71,7 @@ class JobCode(Code):
 
     IDEMPOTENCY_KEY_REUSED = "idempotency_key_reused", "The `Idempotency-Key` came with another body before."
     UNKNOWN_JOB = "unknown_job", "A job in `depends_on` or `after` is not one that the sender can see."
-    DEPENDENCY_CYCLE = "dependency_cycle", "Jobs of a batch wait for each other, so none could start."
+    DEPENDENCY_CYCLE = "dependency_cycle", "Jobs would wait for each other, so none could start."
     BATCH_TOO_LARGE = "batch_too_large", "A batch has more array tasks or dependencies in all than it may."
     SECRET_REQUIRED = "secret_required", "A resubmit needs a secret's value again: it is another's, or unreadable."
     TOO_MANY_JOBS = "too_many_jobs", "The account has as many unfinished jobs as the gateway allows."

@@ -4383,6 +4383,7 @@ paths:
     post:
       operationId: jobs_resubmit_create
       description: Submit the job again, as a new one of yours, with any changes.
+        An unfinished one needs `replace`.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -7465,6 +7466,11 @@ components:
         only_failed:
           description: Of an array that has ended, run the tasks that did not complete.
           title: Only Failed
+          type: boolean
+        replace:
+          description: Cancel the job if it is unfinished. The new one starts after
+            it, and gets its dependents.
+          title: Replace
           type: boolean
         account:
           anyOf:

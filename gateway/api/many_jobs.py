@@ -70,7 +70,7 @@ class ManyJobs(GenericViewSet[Job]):
     @extend_schema(request=JobChanges, responses={202: JobSerializer}, parameters=[KEY], examples=[examples.LONGER])
     @action(detail=True, methods=["post"])
     def resubmit(self, request: Request, pk: str) -> Response:
-        """Submit the job again, as a new one of yours, with any changes."""
+        """Submit the job again, as a new one of yours, with any changes. An unfinished one needs `replace`."""
         old, changes = self.get_object(), validate(JobChanges, body(request))
         job = resubmit(job=old, sender=caller(request), changes=changes, key=key_of(request))
         return Response(JobSerializer(job).data, status=202, headers={"Location": f"/api/v1/jobs/{job.pk}"})

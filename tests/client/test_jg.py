@@ -129,7 +129,7 @@ def test_refusals_name_the_line_and_the_fix_and_have_their_exit_codes(terminal):
 def test_a_batch_is_listed_held_resubmitted_and_cancelled_by_its_label(terminal):
     terminal.write({"batch.json": json.dumps({"jobs": [JOB | {"name": "\x1b[2Jred [b]"}, JOB]})})
     ids = terminal.jg("submit", "batch.json", "--hold", "-l", "sweep=lr").stdout.split()
-    ids += terminal.jg("resubmit", ids[1], "--time", "5m").stdout.split()
+    ids += terminal.jg("resubmit", ids[1], "--replace", "--time", "5m").stdout.split()
     assert "?[2Jred [b]" in terminal.jg("ls", "-l", "sweep=lr").stdout
     terminal.jg("cancel", "-l", "sweep=lr")
     terminal.jg("wait", *ids, code=125)

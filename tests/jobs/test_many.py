@@ -8,7 +8,7 @@ from accounts.models import Event, Mail
 from accounts.outbox import due_mail
 from gateway.api.examples import JOB
 from jobs.dependencies import fail_dependents
-from jobs.models import Job, Payload
+from jobs.models import Dependency, Job, Payload
 from jobs.quoting import quote_logs
 from jobs.states import Reason, Report, State
 from jobs.transitions import move
@@ -70,6 +70,8 @@ def test_a_failure_runs_down_the_chain_but_spares_what_only_comes_after(account,
 
 def test_a_resubmit_merges_its_changes_and_is_checked_anew(job, student):
     changes = {"resources": {"walltime": "4h", "cpus": None}, "env": {"SEED": None, "NEW": "2"}, "name": "again"}
+    assert refused(student.post(f"{job}/resubmit", {"only_failed": True}), 409) == [("wrong_state", "only_failed")]
+    ok(student.post(f"{job}/cancel"))
     new = ok(student.post(f"{job}/resubmit", changes), 202)
     sent = ok(student.get(f"/jobs/{new['id']}/request"))["request"]
     assert (new["resubmit_of"], new["placement"]["walltime_seconds"]) == (job[6:], 4 * 3600)
@@ -77,7 +79,47 @@ def test_a_resubmit_merges_its_changes_and_is_checked_anew(job, student):
     assert "cpus" not in sent["resources"]
     assert ok(student.post("/jobs", sent), 202)["placement"] == new["placement"]
     assert refused(student.post(f"{job}/resubmit", {"resources": {"cpus": 11}}), 422)[0][0] == "too_many_cpus"
-    assert refused(student.post(f"{job}/resubmit", {"only_failed": True}), 409) == [("wrong_state", "only_failed")]
+
+
+def waits_for(job):
+    return {str(each.on_id): each.must_complete for each in Dependency.objects.filter(job=job["id"])}
+
+
+def test_an_unfinished_job_is_replaced_and_its_dependents_move_over(account, student):
+    chain = [{"name": "old"}, {"name": "needs", "depends_on": [0]}, {"name": "follows", "after": [0]}]
+    old, needs, follows = ok(bulk(student, *chain), 202)["results"]
+    path, change = f"/jobs/{old['id']}/resubmit", {"replace": True, "name": "new"}
+    assert refused(student.post(path), 409) == [("wrong_state", "replace")]
+    new = ok(student.post(path, change, idempotency_key="k"), 202)
+    assert ok(student.post(path, change, idempotency_key="k"), 202)["id"] == new["id"]
+    assert refused(student.post(path, change), 409) == [("wrong_state", "replace")]
+    fail_dependents()
+    assert states() == {"old": ("cancelled", "cancelled")} | dict.fromkeys(
+        ["new", "needs", "follows"], ("accepted", "")
+    )
+    assert (waits_for(needs), waits_for(follows)) == ({new["id"]: True}, {new["id"]: False})
+    assert ok(student.get(f"/jobs/{needs['id']}/request"))["request"]["depends_on"] == [new["id"]]
+
+
+def test_a_refused_replacement_changes_nothing(account, student, member):
+    old, needs, last = ok(bulk(student, {}, {"depends_on": [0]}, {"after": [1]}), 202)["results"]
+    for caller, change, status, code in [
+        (student, {"resources": {"cpus": 11}}, 422, "too_many_cpus"),
+        (student, {"depends_on": [old["id"]]}, 422, "dependency_cycle"),
+        (student, {"after": [last["id"]]}, 422, "dependency_cycle"),
+        (member, {}, 403, "not_allowed"),
+    ]:
+        assert refused(caller.post(f"/jobs/{old['id']}/resubmit", change | {"replace": True}), status)[0][0] == code
+    assert list(Job.objects.values_list("state", "order")) == [("accepted", "")] * 3
+    assert waits_for(needs) == {old["id"]: True}
+
+
+def test_the_replacement_of_a_replacement_still_waits_for_the_first_job(job, student):
+    first = Job.objects.get()
+    move(first, Report(State.RUNNING, "It runs."))
+    second = ok(student.post(f"{job}/resubmit", {"replace": True}), 202)
+    third = ok(student.post(f"/jobs/{second['id']}/resubmit", {"replace": True}), 202)
+    assert waits_for(third) == {str(first.pk): False, second["id"]: False}
 
 
 def test_labels_are_changed_and_found(job, student):
@@ -123,7 +165,9 @@ def test_a_secret_is_never_shown_again(account, student, administrator):
 
 
 def test_only_its_owner_resubmits_with_a_secret(account, student, member):
-    path = f"/jobs/{ok(student.post('/jobs', JOB.value | SECRET), 202)['id']}/resubmit"
+    job = f"/jobs/{ok(student.post('/jobs', JOB.value | SECRET), 202)['id']}"
+    ok(student.post(f"{job}/cancel"))
+    path = f"{job}/resubmit"
     assert Payload.objects.get(job=ok(student.post(path), 202)["id"]).secrets.keys() == {"KEY"}
     assert refused(member.post(path), 422) == [("secret_required", "env.KEY")]
     assert not Payload.objects.get(job=ok(member.post(path, {"env": {"KEY": None}}), 202)["id"]).secrets

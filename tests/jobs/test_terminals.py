@@ -72,7 +72,9 @@ def test_a_member_who_has_left_can_neither_open_one_nor_type(offered, account, m
 
 
 def test_a_resubmit_can_make_it_an_ordinary_job(offered, student):
-    path = f"/jobs/{ok(student.post('/jobs', SHELL), 202)['id']}/resubmit"
+    job = f"/jobs/{ok(student.post('/jobs', SHELL), 202)['id']}"
+    ok(student.post(f"{job}/cancel"))
+    path = f"{job}/resubmit"
     assert ok(student.post(path), 202)["interactive"]
     assert not ok(student.post(path, {"interactive": False}), 202)["interactive"]
 

@@ -61,7 +61,10 @@ class Jobs:
         return self._transport.ask(Page[Job], "POST", "/jobs/bulk", json=body, headers=_keyed(key)).results
 
     def resubmit(self, job: JobOrId, *, key: str | None = None, **changes: Any) -> Job:
-        """`changes` are any fields of a job, and `only_failed`."""
+        """Submit a job again. `changes` are any fields of a job, `only_failed` and `replace`.
+
+        An unfinished job is refused, unless `replace=True` cancels it and moves its dependents to the new one.
+        """
         return self._transport.ask(Job, "POST", f"{_path(job)}/resubmit", json=changes, headers=_keyed(key))
 
     def get(self, job: JobOrId) -> Job:

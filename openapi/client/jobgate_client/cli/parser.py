@@ -49,6 +49,7 @@ def _starting(command: Command) -> None:
     resubmit = command("resubmit", "submitting:resubmit", "Submit a job again, with changes.")
     add_job(resubmit, "job")
     resubmit.add_argument("--failed", action="store_true", help="of an array, only the tasks that did not complete")
+    resubmit.add_argument("--replace", action="store_true", help="cancel it if unfinished, and keep its dependents")
     for parser in (shell, submit, check, resubmit):
         parser.add_argument("--workdir", metavar="PATH", help="where it starts, in the workspace")
     for parser in (submit, resubmit):

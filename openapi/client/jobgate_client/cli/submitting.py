@@ -55,6 +55,8 @@ def resubmit(given: Namespace) -> int:
     if (job := find_job(client, given.job)).interactive:
         raise JobgateError("That job was a terminal. Open a new one with `jg shell`.")
     changes = asked(client, given) | ({"only_failed": True} if given.failed else {})
+    if given.replace:
+        changes["replace"] = True
     return _announce(client, [client.jobs.resubmit(job, key=given.key, **changes)], given)
 
 

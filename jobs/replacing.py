@@ -1,0 +1,67 @@
+"""Replacing a job with its resubmission, so that the two never run together."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from accounts.codes import AccountCode
+from accounts.models import User
+from jobs.models import Dependency, Job, Payload
+from jobs.orders import order_cancel
+from jobs.states import IN_GATEWAY, OPEN, JobCode
+from jobs.transitions import locked
+from sites.problems import Conflict, Problem, Refusal
+from sites.schedulers.interface import Order
+
+
+def replace_job(*, old: Job, new: Job, actor: User) -> None:
+    """Cancel the old job, and make the new one wait for its end and take over its dependents.
+
+    Call it in the transaction that stores the new job, so that a refusal undoes both.
+    """
+    locked(Job.objects.filter(pk=old.pk))  # of two requests to replace it, the second then sees the first
+    _require_not_replaced(old, new)
+    _require_no_cycle(old, new)
+    _move_dependents(old, new)
+    Dependency.objects.create(job=new, on=old, must_complete=False)
+    order_cancel(old, actor)
+
+
+def wait_for_replaced_jobs(*, old: Job, new: Job) -> None:
+    """Make the new job wait for any job that the old one replaced and that is still being cancelled."""
+    earlier = Dependency.objects.filter(job=old, must_complete=False, on__state__in=OPEN, on__order=Order.CANCEL)
+    Dependency.objects.bulk_create(
+        Dependency(job=new, on_id=job_id, must_complete=False) for job_id in set(earlier.values_list("on", flat=True))
+    )
+
+
+def _require_not_replaced(old: Job, new: Job) -> None:
+    replacements = Dependency.objects.filter(on=old, job__resubmit_of=old, job__state__in=OPEN).exclude(job=new)
+    if other := replacements.first():
+        detail = f"The job has already been replaced by {other.job_id}, which has not ended."
+        raise Conflict(Problem(AccountCode.WRONG_STATE, detail, "Replace that job instead.", "replace"))
+
+
+def _require_no_cycle(old: Job, new: Job) -> None:
+    """Refuse a new job that waits for the old one or its dependents, since they are going to wait for it."""
+    waits_for: defaultdict[UUID, list[UUID]] = defaultdict(list)
+    for job_id, on in Dependency.objects.filter(job__state__in=IN_GATEWAY).values_list("job", "on"):
+        waits_for[job_id].append(on)
+    to_visit = [new.pk]
+    while to_visit:
+        awaited = waits_for.pop(to_visit.pop(), [])
+        if old.pk in awaited:
+            detail = "The new job would wait for the job that it replaces, or for one that waits for that job."
+            fix = "Remove that job from `depends_on` and `after`."
+            raise Refusal(Problem(JobCode.DEPENDENCY_CYCLE, detail, fix, "replace"))
+        to_visit += awaited
+
+
+def _move_dependents(old: Job, new: Job) -> None:
+    """Point waiting jobs at the new job, also in their stored requests, which a later resubmit starts from."""
+    dependencies = Dependency.objects.filter(on=old, job__state__in=IN_GATEWAY)
+    payloads = list(Payload.objects.filter(job__in=dependencies.values("job")).only("request"))
+    for payload in payloads:
+        for field in payload.request.keys() & {"depends_on", "after"}:
+            payload.request[field] = [str(new.pk) if each == str(old.pk) else each for each in payload.request[field]]
+    Payload.objects.bulk_update(payloads, ["request"], batch_size=200)
+    dependencies.update(on=new)
