@@ -7159,6 +7159,10 @@ components:
           format: date-time
         executable:
           type: boolean
+        version:
+          type: string
+          description: Changes whenever the file or its permissions do. It is the
+            `ETag`.
       required:
       - executable
       - kind
@@ -7168,6 +7172,7 @@ components:
       - path
       - quoted_path
       - size
+      - version
     FilePage:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -7182,8 +7187,12 @@ components:
           - string
           - 'null'
           format: uri
+        now:
+          type: integer
+          description: The cluster's clock, in whole seconds since 1970.
       required:
       - next
+      - now
       - results
     GpuStock:
       type: object

@@ -104,7 +104,7 @@ def _page(request: Request, place: Place, path: str, recursive: bool, limit: int
         route = re.sub(r"/files/.*", "/files", request.path, count=1, flags=re.S)
         query = {"path": as_bytes(path), "recursive": str(recursive).lower(), "limit": limit}
         following = request.build_absolute_uri(f"{route}?{urlencode(query)}&cursor={as_bytes(page.after).hex()}")
-    return Response(shapes.FilePageSerializer({"results": page.entries, "next": following}).data)
+    return Response(shapes.FilePageSerializer({"results": page.entries, "next": following, "now": page.now}).data)
 
 
 def _reply_for(request: Request, entry: Entry) -> tuple[HttpResponseBase, int, int]:

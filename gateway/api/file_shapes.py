@@ -75,11 +75,13 @@ class FileEntrySerializer(Shape):
     mtime = serializers.IntegerField(help_text="Whole seconds since 1970.")
     modified_at = serializers.DateTimeField()
     executable = serializers.BooleanField()
+    version = serializers.CharField(help_text="Changes whenever the file or its permissions do. It is the `ETag`.")
 
 
 class FilePageSerializer(Shape):
     results = FileEntrySerializer(many=True)
     next = serializers.URLField(allow_null=True)
+    now = serializers.IntegerField(help_text="The cluster's clock, in whole seconds since 1970.")
 
 
 class UploadProgressSerializer(Shape):

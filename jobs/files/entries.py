@@ -42,8 +42,12 @@ class Entry:
 
     @property
     def version(self) -> str:
-        """The record has the inode and the ctime, which change even where the size and the mtime are kept."""
-        return hashlib.sha256(as_bytes(self.record)).hexdigest()[:32]
+        """Identify this state of the file, by whatever path it was reached.
+
+        The record has the inode and the ctime, which change even where the size and the mtime are kept.
+        """
+        attributes = self.record.partition("/")[0]
+        return hashlib.sha256(as_bytes(attributes)).hexdigest()[:32]
 
 
 def read_entry(record: str, path: str) -> Entry:

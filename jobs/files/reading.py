@@ -18,24 +18,25 @@ FILTERS = {"tar.gz": ("gzip", "-1"), "tar": ("cat",)}
 
 @dataclass(frozen=True)
 class Listing:
-    """`after` is where the next page starts, if there is one."""
+    """`after` is where the next page starts, if there is one. `now` is the cluster's clock."""
 
     entries: list[Entry]
     after: str | None
+    now: int
 
 
 def list_files(place: Place, path: str, *, recursive: bool = False, after: str = "", limit: int = 1000) -> Listing:
     with step(place, "jg_list", path, MAX_PATH_BYTES if recursive else 1, after, limit + 1) as listing:
-        itself = listing.hear_entry()
+        itself, (now,) = listing.hear_entry(), listing.hear_numbers(1)
         if itself.kind != "folder":
-            return Listing([itself], None)
+            return Listing([itself], None, now)
         listing.stream.patience = TRANSFER_SECONDS
         entries: list[Entry] = []
         while record := listing.hear():
             if len(entries) == limit:
-                return Listing(entries, entries[-1].exact_path.removeprefix(f"{path}/"))
+                return Listing(entries, entries[-1].exact_path.removeprefix(f"{path}/"), now)
             entries.append(read_entry(record, path))
-    return Listing(entries, None)
+    return Listing(entries, None, now)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ jg_hide() {
 jg_list() {
     jg_find_readable "$1"
     jg_describe "$jg_path"
+    jg_say "$(date +%s)"
     if [ -d "$jg_path" ]; then
         cd "$jg_path" || jg_fail forbidden
         jg_hide

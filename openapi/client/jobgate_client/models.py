@@ -182,6 +182,17 @@ class FileEntry(Struct, kw_only=True):
     """Whole seconds since 1970."""
     modified_at: datetime
     executable: bool
+    version: str
+    """Changes whenever the file or its permissions do. It is the `ETag`."""
+
+
+class FilePage(Struct, kw_only=True):
+    """Describes a reply. Requests are read by the pydantic models that the services take."""
+
+    results: list[FileEntry]
+    next: str | None
+    now: int
+    """The cluster's clock, in whole seconds since 1970."""
 
 
 class Placement(Struct, kw_only=True):
