@@ -163,13 +163,18 @@ class GridEngine:
             nodes[-1].spawn()
         for daemon in nodes:
             daemon.wait_until_ready()
+        self._open_sockets(QMASTER_PORT + 1)  # for `qrsh -inherit`
 
     def _master_is_open(self) -> bool:
         if not self._says("", "qconf", "-sh"):
             return False
-        for socket in (self.machine.base / "sockets").glob(f"*{QMASTER_PORT:04X}"):
-            socket.chmod(0o777)  # pooled accounts connect to it too
+        self._open_sockets(QMASTER_PORT)
         return True
+
+    def _open_sockets(self, port: int) -> None:
+        """Let every account connect to the daemons that listen on this port."""
+        for socket in (self.machine.base / "sockets").glob(f"*{port:04X}"):
+            socket.chmod(0o777)
 
     def _run(self, *commands: str) -> None:
         self.machine.launch("sh", "-ex", env=self._env(HOST_NAME)).check("\n".join(commands))

@@ -99,7 +99,8 @@ def parallel_environment(name: str, rule: str) -> str:
     return as_text(
         {"pe_name": name, "slots": 99999, "allocation_rule": rule, "urgency_slots": "min"}
         | dict.fromkeys(["user_lists", "xuser_lists", "start_proc_args", "stop_proc_args", "qsort_args"], "NONE")
-        | {"control_slaves": "FALSE", "job_is_first_task": "TRUE", "accounting_summary": "FALSE"}
+        | {"control_slaves": "FALSE" if rule == "$pe_slots" else "TRUE"}  # which `qrsh -inherit` needs
+        | {"job_is_first_task": "TRUE", "accounting_summary": "FALSE"}
     )
 
 
