@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shlex
 import shutil
 import signal
 import sys
@@ -34,6 +35,12 @@ END_OF_INPUT = b"\x04"
 def shell(given: Namespace) -> int:
     if given.json:
         raise exits.Misuse("A terminal has no JSON form.")
+    if given.command and given.command[0] != "--":
+        word = given.command[0]
+        raise exits.Misuse(
+            f"`jg shell` starts a new job, and cannot enter an existing one. If {word!r} is a job, see "
+            f"`jg logs -f {shlex.quote(word)}`. If it is a program to run, put `--` before it."
+        )
     client, job, status = connect(given), None, None
     spec = asked(client, given)
     spec |= {"name": given.name or "shell", "script": SCRIPT, "args": command_of(given), "interactive": True}
