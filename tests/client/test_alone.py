@@ -1,5 +1,6 @@
 """The client with no gateway."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -9,8 +10,8 @@ import pytest
 from jobgate_client import Client, JobgateError, NotLoggedIn
 from jobgate_client.downloads import place
 from jobgate_client.login import Login, login_file, store
-from jobgate_client.snapshots import project_files
-from jobgate_client.uploads import plain
+from jobgate_client.project import scan_project
+from jobgate_client.sending import plain
 from sites.sandbox.ports import Ports
 from tests.support.terminal import Terminal, uv
 
@@ -55,13 +56,76 @@ def test_it_leaves_out_what_git_does(tmp_path, line_end):
     terminal.write(dict.fromkeys(names, "") | {".gitignore": "\ufeff" + line_end.join(rules)})
     terminal.write({"sub/.gitignore": f"own{line_end}!a.log"})
     by_git = terminal.run("sh", "-c", "git init -q && git ls-files -oz --exclude-standard").stdout
-    assert sorted(plain(project_files(terminal.folder, [], 1000, print))) == sorted(by_git.split("\0")[:-1])
+    assert sorted(plain(scan_project(terminal.folder, [], 1000, print).files)) == sorted(by_git.split("\0")[:-1])
+
+
+def scanned(folder, *inputs):
+    """Return the names of the files that a run would send, its links, and what it says."""
+    said = []
+    project = scan_project(folder, inputs, 10_000, said.append)
+    return set(plain(project.files)), project.links, "\n".join(said)
+
+
+def test_tracked_files_are_sent_whatever_gitignore_says_in_submodules_too(tmp_path):
+    terminal = Terminal(tmp_path)
+    terminal.write({".gitignore": "*.csv\nbuild/\nvendor/\n", ".jgignore": "large.csv\n"})
+    tracked = {"table.csv", "build/deep/kept", "vendor/lib/sub.csv", "vendor/lib/build/x"}
+    terminal.write(dict.fromkeys([*tracked, "large.csv", "new.csv", "build/deep/made", "vendor/lib/new.csv"], ""))
+    terminal.run(
+        "sh",
+        "-ec",
+        "git init -q vendor/lib; git -C vendor/lib add sub.csv build/x;"
+        "git -C vendor/lib -c user.name=A -c user.email=a@example.edu commit -qm first;"
+        "git init -q; git submodule -q add -f ./vendor/lib vendor/lib; git add -f table.csv large.csv build/deep/kept",
+    )
+    assert scanned(terminal.folder) == (tracked | {".gitignore", ".jgignore", ".gitmodules"}, {}, "")
+    assert scanned(terminal.folder / "build")[0] == {"deep/kept"}
+
+
+def test_untracked_secrets_are_named_and_sent_only_when_asked_for(tmp_path):
+    terminal = Terminal(tmp_path)
+    terminal.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "deploy")
+    key = (terminal.folder / "deploy").read_text()
+    secrets = {".env": "A=1", "conf/.env.local": "A=1", "deploy": key, "cloud.json": json.dumps({"private_key": key})}
+    harmless = {".env.example": "", "tracked/.env": "", "venv/.env/x": "", "parse.py": repr(key.partition("\n")[0])}
+    terminal.write(secrets | harmless)
+    (terminal.folder / "link").symlink_to(".env")
+    terminal.run("sh", "-c", "git init -q && git add tracked")
+    files, _, said = scanned(terminal.folder, "conf")
+    assert files == {*harmless, "deploy.pub"}
+    assert {line.rpartition("-i ")[2] for line in said.splitlines()} == {f"{name}`." for name in secrets}
+    terminal.write({".jgignore": "!deploy\ncloud.json\n"})
+    files, _, said = scanned(terminal.folder, ".env", "conf/.env.local")
+    assert (files & secrets.keys(), said) == (secrets.keys() - {"cloud.json"}, "")
+
+
+def test_links_inside_the_project_stay_links_and_others_are_named(tmp_path):
+    terminal = Terminal(tmp_path)
+    terminal.write({".gitignore": "*.pt\ndata/\n", "src/a.py": "", "5.pt": "", "data/x": "", "../outside/y": ""})
+    written = {"lib": "src", "src/up": "../lib/../lib", "whole": terminal.folder / "src/a.py", "latest": "5.pt"}
+    written |= {"later": "out/log", "set": "data", "away": "../outside"}
+    for name, target in written.items():
+        (terminal.folder / name).symlink_to(target)
+    files, links, said = scanned(terminal.folder)
+    assert files == {".gitignore", "src/a.py", "5.pt"}
+    assert links == {"lib": "src", "src/up": "../lib", "whole": "src/a.py", "latest": "5.pt"} | {
+        "later": "out/log",
+        "set": "data",
+    }
+    assert [line.partition(":")[0] for line in said.splitlines()] == ["away is not sent", "data is not sent"]
+    assert scanned(terminal.folder, "away", "set/x") == (files | {"away/y", "data/x"}, links, "")
+
+
+def test_shell_with_a_jobs_name_fails_before_it_asks_for_a_job(tmp_path, closed_url):
+    terminal = Terminal(tmp_path, JOBGATE_URL=closed_url, JOBGATE_TOKEN="jg_x", JOBGATE_PATIENCE="0")
+    assert "cannot enter an existing one" in terminal.jg("shell", "--gpus", "1", "train", code=2).stderr
+    terminal.jg("shell", "--gpus", "1", "--", "train", code=69)
 
 
 def test_a_folder_that_is_too_large_is_refused(tmp_path):
     (tmp_path / "data").write_bytes(bytes(1001))
     with pytest.raises(JobgateError, match=r"With data.*jg cp"):
-        project_files(tmp_path, [], 1000, print)
+        scan_project(tmp_path, [], 1000, print)
 
 
 @pytest.mark.parametrize("name", ["../x", "/x", "a/../../x", "link/x"])

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import pytest
 import standardwebhooks
@@ -15,36 +15,13 @@ import standardwebhooks
 from jobgate_client import Client, Refused
 from jobgate_client.listing import LARGE, Progress
 from tests.faults.proxy import Proxy
-from tests.support.clusters import cluster_for, quick_profile
 from tests.support.receiver import receiving
-from tests.support.terminal import BIN, Terminal
+from tests.support.terminal import BIN
 from tests.support.waiting import eventually
 
 GPU = ["--gpus", "1", "--time", "10m"]
 JOB = {"script": "echo once >>ran.$JOBGATE_JOB_ID", "resources": {"gpus": 1, "walltime": "10m"}}
 AWKWARD = ["it's", "a b", "$(touch pwned)", "two\nlines", "-rf", "é✓", "%41?#", "#SBATCH -N 9"]
-
-
-@pytest.fixture(scope="module")
-def accounts(gateway, tmp_path_factory):
-    with ExitStack() as clusters:
-        for kind, profile in {
-            "slurm": quick_profile("vsc5", "advice.srun = true"),
-            "sge": quick_profile("wynton"),
-        }.items():
-            cluster = clusters.enter_context(cluster_for(tmp_path_factory.mktemp(kind), profile))
-            gateway.add_site(kind, cluster)
-        yield {kind: gateway.account(kind) for kind in ("slurm", "sge")}
-
-
-@pytest.fixture
-def account(accounts, request):
-    return accounts[getattr(request, "param", "slurm")]
-
-
-@pytest.fixture
-def terminal(gateway, account, tmp_path):
-    return Terminal.of(tmp_path, gateway, account)
 
 
 @pytest.fixture
@@ -54,8 +31,9 @@ def proxy(gateway):
 
 
 @pytest.fixture
-def client(terminal, proxy, account):
+def client(terminal, proxy, account, monkeypatch, tmp_path):
     """Its connections can be cut."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     with Client(f"http://127.0.0.1:{proxy.port}", terminal.env["JOBGATE_TOKEN"], account=account.id) as client:
         yield client
 
@@ -126,6 +104,29 @@ def test_refusals_name_the_line_and_the_fix_and_have_their_exit_codes(terminal):
     terminal.jg("ls", code=77)
 
 
+def test_a_job_is_named_after_its_file_unless_it_has_another_name(terminal):
+    terminal.write({"jobs/train.sh": "true", "named.sh": "#SBATCH -J own\ntrue"})
+    for args, name in {"jobs/train.sh": "train.sh", "named.sh": "own", "--name mine named.sh": "mine"}.items():
+        job = terminal.json("submit", *GPU, "--hold", *args.split())
+        terminal.jg("cancel", job["id"])
+        assert job["name"] == name
+
+
+def test_a_replacement_starts_after_the_old_job_has_ended_and_keeps_its_dependents(terminal, account):
+    script = """mkdir -p replaced; cd replaced; echo "start $1" >>order
+        trap 'until [ -e may_end ]; do sleep 0.1; done; echo "end $1" >>order; exit 1' TERM
+        echo up; while [ "$1" = old ]; do sleep 0.1; done"""
+    old = account.submit(script, args=["old"])
+    dependent = account.submit("echo dependent >>replaced/order", depends_on=[old["id"]])
+    account.wait_for_log(old, "up")
+    assert "--replace" in terminal.jg("resubmit", old["id"], code=1).stderr
+    new = account.owner.make(f"/jobs/{old['id']}/resubmit", {"replace": True, "args": ["new"]})
+    account.wait(new, "accepted", reason="dependency")
+    (account.workspace / "replaced/may_end").touch()
+    assert [account.wait(job)["state"] for job in (old, new, dependent)] == ["cancelled", "completed", "completed"]
+    assert (account.workspace / "replaced/order").read_text() == "start old\nend old\nstart new\ndependent\n"
+
+
 def test_a_batch_is_listed_held_resubmitted_and_cancelled_by_its_label(terminal):
     terminal.write({"batch.json": json.dumps({"jobs": [JOB | {"name": "\x1b[2Jred [b]"}, JOB]})})
     ids = terminal.jg("submit", "batch.json", "--hold", "-l", "sweep=lr").stdout.split()
@@ -188,6 +189,9 @@ def test_a_cut_transfer_goes_on_where_it_stopped(client, proxy, tmp_path):
         through_a_cut(proxy, work, **allowance)
         assert min(steps[next(index for index, done in enumerate(steps) if done > 2 * LARGE) :]) > LARGE
     assert (tmp_path / "back").read_bytes() == data
+    pieces = []
+    through_a_cut(proxy, lambda: files.remote.read("big", pieces.append), reply=3 * LARGE)
+    assert b"".join(pieces) == data
 
 
 def test_a_submit_whose_answer_is_lost_makes_one_job(client, proxy):

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from jobgate_client.errors import JobgateError, NotLoggedIn, Refused, StillRunning, Unreachable
+from jobgate_client.errors import FilesDiffer, JobgateError, NotLoggedIn, Refused, StillRunning, Unreachable
 
 if TYPE_CHECKING:
     from jobgate_client.client import Client
@@ -16,4 +16,4 @@ else:
         return import_module("jobgate_client.client").Client
 
 
-__all__ = ["Client", "JobgateError", "NotLoggedIn", "Refused", "StillRunning", "Unreachable"]
+__all__ = ["Client", "FilesDiffer", "JobgateError", "NotLoggedIn", "Refused", "StillRunning", "Unreachable"]

@@ -1,47 +1,137 @@
-"""Fetching files. Each appears whole or not at all, and no name from the gateway leads outside the target."""
+"""Downloading without losing local work. A file appears whole or not at all, and never outside the target."""
 
-import hashlib
-import io
-import os
-import shutil
-import tarfile
-from collections.abc import Iterator, Mapping
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from jobgate_client.conflicts import Transfer, conflict_name
 from jobgate_client.errors import JobgateError
-from jobgate_client.listing import CHUNK, LARGE, PARTIAL, Progress, Remote, Stamp, clean_path, exact_path
+from jobgate_client.fetching import Fetch, fetch_files
+from jobgate_client.history import Baseline, History, digest, fingerprint, open_history
+from jobgate_client.listing import Progress, Remote, Stamp, clean_path, exact_path
+from jobgate_client.manifests import OWN_FILES, Manifest, read_manifest
 from jobgate_client.models import FileEntry
-from jobgate_client.transport import Setback
-
-REQUEST_COST = 2**20  # bytes that could have come in the time of one more request
 
 
-def download(remote: Remote, source: str, target: Path, everything: bool, progress: Progress) -> int:
-    tree = remote.tree(source)
-    if (entry := tree.get(clean_path(source))) and exact_path(entry) == clean_path(source):
-        progress.expect(entry.size)
-        _fetch_file(remote, entry, target, progress)
-        return 1
-    target.mkdir(parents=True, exist_ok=True)
-    wanted = {}
-    for name, entry in tree.items():
-        if entry.kind == "folder":
-            place(target, name).mkdir(parents=True, exist_ok=True)
-        elif entry.kind != "file":
-            remote.transport.notify(f"{entry.path} is left out: it is a link, or else not a plain file.")
-        elif not (path := place(target, name)).is_file() or everything or Stamp.of(path.stat()) != Stamp.of(entry):
-            wanted[name] = entry
-    progress.expect(sum(entry.size for entry in wanted.values()))
-    small = {name: entry for name, entry in wanted.items() if entry.size < LARGE}
-    waste = sum(entry.size for name, entry in tree.items() if name not in small)
-    fetched = set()
-    if waste < (len(small) - 1) * REQUEST_COST:
-        fetched = _fetch_archive(remote, source, small, target, progress)
-    for name, entry in wanted.items():
-        if name not in fetched:
-            _fetch_file(remote, entry, place(target, name), progress)
-    return len(wanted)
+@dataclass(frozen=True)
+class Plan:
+    """What to do with a file once it has been fetched."""
+
+    may_replace: str | None = None
+    """The fingerprint that the local file must still have to be replaced."""
+    unchanged_digest: str = ""
+    """If the fetched content has this digest, the cluster's side has not changed after all."""
+    is_by_time: bool = False
+
+
+class Download(ABC):
+    """Merges a file or folder of the workspace into a local one. Subclasses choose the files."""
+
+    def __init__(self, remote: Remote, source: str, target: Path, manifest: Manifest | None) -> None:
+        self.remote, self.source, self.target, self.manifest = remote, clean_path(source), target, manifest
+        self.result, self.is_single_file = Transfer(), False
+
+    def run(self, progress: Progress) -> Transfer:
+        tree = self.remote.tree(self.source)
+        self.is_single_file = self.source in tree and exact_path(tree[self.source]) == self.source
+        own_files = [f"{self.manifest.folder}/{name}" for name in OWN_FILES] if self.manifest else []
+        if not self.is_single_file:
+            self.target.mkdir(parents=True, exist_ok=True)
+        with open_history(self.remote) as history:
+            wanted = {}
+            for name, entry in tree.items():
+                if not self.is_single_file and (entry.path in own_files or not self.includes(entry)):
+                    continue
+                path = self.target if self.is_single_file else place(self.target, name)
+                if entry.kind == "folder":
+                    path.mkdir(parents=True, exist_ok=True)
+                elif entry.kind != "file" and not self.is_single_file:
+                    self.remote.transport.notify(f"{entry.path} is left out: it is a link, or else not a plain file.")
+                elif plan := self.plan(entry, path, history):
+                    wanted[name] = Fetch(entry, path, partial(self.install, entry, path, plan, history))
+            fetch_files(self.remote, self.source, sum(entry.size for entry in tree.values()), wanted, progress)
+        return self.result
+
+    @abstractmethod
+    def includes(self, entry: FileEntry) -> bool:
+        """Return False for an entry of the folder that is to be skipped silently."""
+
+    @abstractmethod
+    def plan(self, entry: FileEntry, path: Path, history: History) -> Plan | None:
+        """Return None for a file that is not to be fetched."""
+
+    def install(self, entry: FileEntry, path: Path, plan: Plan, history: History, part: Path) -> None:
+        """Put the fetched file in place, or beside a local file that must not be replaced."""
+        fetched, size, seen = digest(part), part.stat().st_size, fingerprint(path)
+        is_same = seen != plan.may_replace and not Baseline(fetched, size).differs_locally(path)
+        with history.transaction():
+            # Looked at again, as the user or another run may have written the file during the transfer.
+            current = fingerprint(path)
+            if current is None or (current == plan.may_replace and not path.is_dir()):
+                part.replace(path)
+                self.result.replaced_older += [str(path)] if plan.is_by_time else []
+            elif is_same and current == seen:
+                part.unlink()
+            elif fetched == plan.unchanged_digest:
+                part.unlink()
+                self.result.kept.append(str(path))
+                return
+            else:
+                other = path.with_name(conflict_name(path.name, "cluster", fetched))
+                part.replace(other)
+                self.result.conflicts[str(path)] = str(other)
+                return
+            baseline = Baseline(fetched, size, entry.version, fingerprint(path) or "")
+            history.record(path, exact_path(entry), baseline, target="local")
+        self.result.copied.append(str(path))
+
+
+class Copy(Download):
+    """Fetches what is new or has changed on the cluster, as `jg cp` does."""
+
+    def __init__(self, remote: Remote, source: str, target: Path, *, everything: bool, overwrite: bool) -> None:
+        super().__init__(remote, source, target, read_manifest(remote, clean_path(source)))
+        self.everything, self.overwrite = everything, overwrite
+
+    def includes(self, entry: FileEntry) -> bool:
+        return entry.kind != "link" or not self.manifest or self.manifest.is_written(entry)
+
+    def plan(self, entry: FileEntry, path: Path, history: History) -> Plan | None:
+        if self.is_single_file and self.manifest and self.manifest.baseline(entry).version == entry.version:
+            self.remote.transport.notify(f"The job did not write {entry.name}: this is the copy that was sent.")
+        if (current := fingerprint(path)) is None:
+            return Plan()
+        if (baseline := history.baseline(path, exact_path(entry))) is None and self.manifest:
+            baseline = self._baseline_of_run(self.manifest, entry, path, current)
+        if baseline is None:
+            return self._plan_by_time(entry, path, current)
+        has_changed = baseline.differs_locally(path)
+        if entry.version == baseline.version and not has_changed and not (self.everything or self.is_single_file):
+            return None
+        if self.overwrite or not has_changed:
+            return Plan(current)
+        if entry.version == baseline.version:
+            self.result.kept.append(str(path))
+            return None
+        return Plan(unchanged_digest=baseline.digest)
+
+    def _baseline_of_run(self, manifest: Manifest, entry: FileEntry, path: Path, current: str) -> Baseline:
+        """Take the start of the run as the baseline. A local file from before then is older than what the job wrote."""
+        baseline, info = manifest.baseline(entry), path.stat()
+        if manifest.is_written(entry) and info.st_ctime < manifest.local_time:
+            return baseline._replace(fingerprint=current)
+        return baseline
+
+    def _plan_by_time(self, entry: FileEntry, path: Path, current: str) -> Plan | None:
+        """Decide on a pair that this machine has not copied before."""
+        local = Stamp.of(path.stat())
+        looks_same = local == Stamp.of(entry)
+        if looks_same and not (self.everything or self.is_single_file):
+            return None
+        if self.overwrite or (looks_same and self.everything):
+            return Plan(current)
+        return Plan(current, is_by_time=True) if self.remote.is_later(entry.mtime, local.mtime) else Plan()
 
 
 def place(root: Path, name: str) -> Path:
@@ -52,81 +142,3 @@ def place(root: Path, name: str) -> Path:
     if not path.resolve().is_relative_to(root.resolve()):
         raise JobgateError(f"{path} leads outside {root}, by a link. Remove the link, or choose another target.")
     return path
-
-
-class _Body(io.RawIOBase):
-    """A reply's body as a file."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self.chunks, self.rest = chunks, memoryview(b"")
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self.rest or memoryview(next(self.chunks, b""))
-        count = min(len(buffer), len(rest))
-        buffer[:count], self.rest = rest[:count], rest[count:]
-        return count
-
-
-def _fetch_archive(
-    remote: Remote, source: str, wanted: Mapping[str, FileEntry], target: Path, progress: Progress
-) -> set[str]:
-    """Take the wanted plain files from the folder's archive, and nothing else. Returns those that came whole."""
-    fetched: set[str] = set()
-
-    def attempt() -> None:
-        with remote.transport.open(
-            "GET", f"{remote.base}/archive", params={"path": clean_path(source) or None}
-        ) as reply:
-            try:
-                with tarfile.open(fileobj=_Body(reply.iter_bytes()), mode="r|gz") as archive:
-                    for member in archive:
-                        take(archive, member)
-            except tarfile.TarError as error:
-                raise Setback(f"The archive was cut short: {error}.") from error
-
-    def take(archive: tarfile.TarFile, member: tarfile.TarInfo) -> None:
-        name = member.name.removeprefix("./")
-        if name in wanted and name not in fetched and member.isfile() and (content := archive.extractfile(member)):
-            path = place(target, name)
-            with _beside(path).open("wb") as file:
-                shutil.copyfileobj(content, file, CHUNK)
-            _finish(_beside(path), path, wanted[name])
-            fetched.add(name)
-            progress.reach(progress.done + wanted[name].size)
-
-    remote.transport.persist(attempt, done=lambda: len(fetched))
-    return fetched
-
-
-def _fetch_file(remote: Remote, entry: FileEntry, target: Path, progress: Progress) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    part, version, start = _beside(target), _beside(target, ".etag"), progress.done
-    url = remote.url(exact_path(entry))
-
-    def attempt() -> None:
-        # One byte is asked for again, so that the range exists even if all has come.
-        kept = part.stat().st_size - 1 if part.exists() and version.exists() else 0
-        headers = {"Range": f"bytes={kept}-", "If-Range": version.read_text()} if kept > 0 else {}
-        with remote.transport.open("GET", url, headers=headers) as reply, part.open("ab") as file:
-            done = file.truncate(kept if reply.status_code == 206 else 0)
-            version.write_text(reply.headers.get("ETag", '"none"'))
-            for chunk in reply.iter_bytes():
-                done += file.write(chunk)
-                progress.reach(start + done)
-
-    remote.transport.persist(attempt, done=lambda: progress.done)
-    _finish(part, target, entry)
-    version.unlink()
-
-
-def _beside(path: Path, suffix: str = "") -> Path:
-    """A name of fixed length, as the file's own may be the longest there is."""
-    return path.with_name(f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{suffix}{PARTIAL}")
-
-
-def _finish(part: Path, target: Path, entry: FileEntry) -> None:
-    if entry.executable:
-        mode = part.stat().st_mode
-        part.chmod(mode | (mode & 0o444) >> 2)
-    os.utime(part, (entry.mtime, entry.mtime))
-    part.replace(target)

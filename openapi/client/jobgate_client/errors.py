@@ -22,6 +22,20 @@ class StillRunning(JobgateError):
     """A wait has reached its timeout. The job goes on."""
 
 
+class FilesDiffer(JobgateError):
+    """A copy left the targets in `paths` as they are, since replacing them could lose work.
+
+    It is raised after the other files, `copied` in number, have been copied.
+    """
+
+    def __init__(self, what: str, paths: list[str], copied: int = 0) -> None:
+        super().__init__(what, paths, copied)
+        self.paths, self.copied = paths, copied
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} To replace the target, use `jg cp --force`, or `overwrite=True` in Python."
+
+
 class Refused(JobgateError):
     def __init__(self, status: int, problems: "list[Problem]") -> None:
         super().__init__(status, problems)

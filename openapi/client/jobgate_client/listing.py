@@ -1,14 +1,18 @@
 """What uploads and downloads share: the remote side, and how a file is compared with its copy."""
 
+import hashlib
 import os
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote_to_bytes
 
 from jobgate_client.errors import JobgateError, Refused
-from jobgate_client.models import FileEntry
+from jobgate_client.models import FileEntry, FilePage
 from jobgate_client.transport import Page, Transport
 
 LARGE = 8 * 2**20  # from here on a file travels alone and resumes; smaller ones share an archive
@@ -74,15 +78,54 @@ class Remote:
 
     def is_folder(self, path: str) -> bool | None:
         """None if there is nothing of that name."""
+        found = self._start_of_listing(path)
+        return None if found is None else not found or found[0].path != clean_path(path)
+
+    def file(self, path: str) -> FileEntry | None:
+        """Return the file's entry, or None if it is missing or a folder."""
+        return next((entry for entry in self._start_of_listing(path) or [] if entry.path == clean_path(path)), None)
+
+    def _start_of_listing(self, path: str) -> list[FileEntry] | None:
         try:
-            first = next(self.entries(path, limit=1), None)
+            return list(islice(self.entries(path, limit=1), 1))
         except Refused as refused:
             if refused.code != "file_not_found":
                 raise
             return None
-        return first is None or first.path != clean_path(path)
 
     def tree(self, folder: str) -> dict[str, FileEntry]:
         """All that is under a folder, by its exact path from there."""
         start = f"{folder}/" if (folder := clean_path(folder)) else ""
         return {exact_path(entry).removeprefix(start): entry for entry in self.entries(folder, recursive=True)}
+
+    def read(self, path: str, write: Callable[[bytes], object]) -> None:
+        """Pass each byte of a file to `write` once, resuming if the connection is cut."""
+        done, version = 0, ""
+
+        def attempt() -> None:
+            nonlocal done, version
+            headers = {"Range": f"bytes={done}-", "If-Range": version} if done else {}
+            with self.transport.open("GET", self.url(path), headers=headers) as reply:
+                if done and reply.status_code != 206:
+                    raise JobgateError(f"{path} changed while it was being read. Read it again.")
+                version = reply.headers.get("ETag", "")
+                for chunk in reply.iter_bytes():
+                    write(chunk)
+                    done += len(chunk)
+
+        self.transport.persist(attempt, done=lambda: done)
+
+    def digest(self, path: str) -> str:
+        content = hashlib.sha256()
+        self.read(path, content.update)
+        return content.hexdigest()
+
+    def is_later(self, mtime: int, other: int) -> bool:
+        """Return True if `mtime` is later than `other`, whichever of the two machines' clocks each was read from."""
+        return mtime > other and mtime - other > self._clock_difference
+
+    @cached_property
+    def _clock_difference(self) -> int:
+        before = int(time.time())
+        now = self.transport.ask(FilePage, "GET", f"{self.base}/files", params={"limit": 1}).now
+        return max(before - now, now - int(time.time()), 0)

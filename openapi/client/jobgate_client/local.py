@@ -1,4 +1,4 @@
-"""Which files of a local folder are sent."""
+"""Which files of a local folder an upload sends."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -7,14 +7,12 @@ from pathlib import Path
 from jobgate_client.listing import PARTIAL
 
 
-def walk(
-    root: Path, notify: Callable[[str], None], ignored: Callable[[Path], bool] = lambda path: False, start: str = ""
-) -> Iterator[tuple[str, os.stat_result]]:
+def walk(root: Path, notify: Callable[[str], None]) -> Iterator[tuple[str, os.stat_result]]:
     """Files and folders, by their path from `root`. A link counts as its file if that is inside `root`."""
-    real_root, folders = root.resolve(), [root / start]
+    real_root, folders = root.resolve(), [root]
     while folders:
         for path in sorted(folders.pop().iterdir()):
-            if path.name.endswith(PARTIAL) or ignored(path):
+            if path.name.endswith(PARTIAL):
                 continue
             name = path.relative_to(root).as_posix()
             if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(real_root)):

@@ -1,132 +1,119 @@
-"""Sending files: large ones alone, resuming where they were cut, and small ones in archives."""
+"""Uploading without losing what was written on the cluster."""
 
-import io
 import os
+import posixpath
 import stat
-import tarfile
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
+from jobgate_client.conflicts import Transfer, conflict_name
 from jobgate_client.errors import JobgateError
-from jobgate_client.listing import CHUNK, LARGE, Progress, Remote, Stamp, clean_path
+from jobgate_client.history import Baseline, History, digest, fingerprint
+from jobgate_client.listing import Progress, Remote, Stamp, clean_path
 from jobgate_client.local import walk
-from jobgate_client.models import FileEntry, UploadProgress
-
-ARCHIVE_BYTES = 32 * 2**20  # the most that a cut connection makes us send twice
-ARCHIVE_MEMBERS = 5000
-
-Files = Mapping[str, os.stat_result]
+from jobgate_client.models import FileEntry
+from jobgate_client.sending import differing, plain, send_file, send_files
 
 
-def upload(remote: Remote, source: Path, target: str, everything: bool, progress: Progress) -> int:
-    if not source.is_dir():
-        if not stat.S_ISREG(source.stat().st_mode):
+@dataclass(frozen=True)
+class Pair:
+    """A local file, as it was before the transfer, and its path in the workspace."""
+
+    path: Path
+    info: os.stat_result
+    fingerprint: str | None
+    target: str
+
+
+class Upload:
+    """Merges a local file or folder into the workspace."""
+
+    def __init__(self, remote: Remote, history: History, *, everything: bool, overwrite: bool) -> None:
+        self.remote, self.history, self.everything, self.overwrite = remote, history, everything, overwrite
+        self.result, self.is_single_file = Transfer(), False
+
+    def run(self, source: Path, target: str, progress: Progress) -> None:
+        self.is_single_file = not source.is_dir()
+        if self.is_single_file:
+            self._upload_file(source, clean_path(target), progress)
+        else:
+            self._upload_folder(source, clean_path(target), progress)
+
+    def _upload_file(self, source: Path, target: str, progress: Progress) -> None:
+        pair = Pair(source, source.stat(), fingerprint(source), target)
+        if not stat.S_ISREG(pair.info.st_mode):
             raise JobgateError(f"{source} is neither a file nor a folder.")
-        progress.expect(source.stat().st_size)
-        send_file(remote, source, target, progress)
-        return 1
-    files = dict(walk(source, remote.transport.notify))
-    there = remote.tree(target) if remote.is_folder(target) else None
-    changed = files if everything or there is None else differing(files, there)
-    # Times are compared in whole seconds, so a change later in this second would never be noticed.
-    if any(int(info.st_mtime) == int(time.time()) for info in changed.values()):
-        time.sleep(1.01 - time.time() % 1)
-    if not files and there is None:
-        remote.transport.ask(FileEntry, "POST", f"{remote.base}/folders", json={"path": clean_path(target)})
-    send_files(remote, source, changed, target, progress)
-    return len(plain(changed))
+        if self._should_send(pair, None if self.overwrite else self.remote.file(target)):
+            progress.expect(pair.info.st_size)
+            self._record_sent([(pair, send_file(self.remote, source, target, progress))])
 
+    def _upload_folder(self, source: Path, target: str, progress: Progress) -> None:
+        remote = self.remote
+        files = dict(walk(source, remote.transport.notify))
+        exists = remote.is_folder(target)
+        there: Mapping[str, FileEntry] = remote.tree(target) if exists else {}
+        pairs = {
+            name: Pair(source / name, info, fingerprint(source / name), posixpath.join(target, name))
+            for name, info in plain(files).items()
+        }
+        changed = {name: pair for name, pair in pairs.items() if self._should_send(pair, there.get(name))}
+        folders = differing({name: info for name, info in files.items() if name not in pairs}, there)
+        # Another machine compares times in whole seconds, and would never notice a change later in this second.
+        if any(int(pair.info.st_mtime) == int(time.time()) for pair in changed.values()):
+            time.sleep(1.01 - time.time() % 1)
+        if not files and not exists:
+            remote.transport.ask(FileEntry, "POST", f"{remote.base}/folders", json={"path": target})
+        send_files(remote, source, folders | {name: pair.info for name, pair in changed.items()}, target, progress)
+        arrived = remote.tree(target) if changed else {}
+        self._record_sent([(pair, arrived[name]) for name, pair in changed.items() if name in arrived])
 
-def plain(files: Files) -> Files:
-    """Without the folders."""
-    return {name: info for name, info in files.items() if not stat.S_ISDIR(info.st_mode)}
+    def _should_send(self, pair: Pair, entry: FileEntry | None) -> bool:
+        """Return True if the file is to replace the entry. In a conflict, send it under another name instead."""
+        if entry is None or entry.kind != "file":
+            return True
+        baseline = self.history.baseline(pair.path, pair.target)
+        changed_here = baseline is not None and baseline.differs_locally(pair.path)
+        looks_same = Stamp.of(pair.info) == Stamp.of(entry)
+        if looks_same and not (changed_here or self.everything or self.is_single_file):
+            return False
+        if self.overwrite or (baseline is None and looks_same and self.everything):
+            return True
+        if baseline is None and self.remote.is_later(int(pair.info.st_mtime), entry.mtime):
+            self.result.replaced_older.append(f":{pair.target}")
+            return True
+        if self._loses_nothing(pair, entry, baseline or Baseline()):
+            return True
+        if changed_here or baseline is None:
+            self._send_beside(pair)
+        else:
+            self.result.kept.append(f":{pair.target}")
+        return False
 
+    def _loses_nothing(self, pair: Pair, entry: FileEntry, baseline: Baseline) -> bool:
+        """Return True if the cluster's file has the content that was last copied, or that of the local file."""
+        if entry.version == baseline.version:
+            return True
+        # A new version may only mean new permissions, so the content decides.
+        if entry.size not in (baseline.size, pair.info.st_size):
+            return False
+        return self.remote.digest(pair.target) in (baseline.digest, digest(pair.path))
 
-def differing(files: Files, there: Mapping[str, FileEntry]) -> dict[str, os.stat_result]:
-    def is_same(info: os.stat_result, entry: FileEntry) -> bool:
-        if stat.S_ISDIR(info.st_mode):
-            return entry.kind == "folder"
-        return entry.kind == "file" and Stamp.of(info) == Stamp.of(entry)
+    def _send_beside(self, pair: Pair) -> None:
+        folder, name = posixpath.split(pair.target)
+        other = posixpath.join(folder, conflict_name(name, "local", digest(pair.path)))
+        send_file(self.remote, pair.path, other, Progress())
+        self.result.conflicts[f":{pair.target}"] = f":{other}"
 
-    return {name: info for name, info in files.items() if not (name in there and is_same(info, there[name]))}
-
-
-def send_files(remote: Remote, root: Path, files: Files, target: str, progress: Progress) -> None:
-    target = clean_path(target)
-    sizes = {name: info.st_size for name, info in plain(files).items()}
-    progress.expect(sum(sizes.values()))
-    batch, size = [], 0
-    for name in files:
-        if sizes.get(name, 0) >= LARGE:
-            send_file(remote, root / name, f"{target or '.'}/{name}", progress)
-            continue
-        batch.append(name)
-        size += sizes.get(name, 0)
-        if size >= ARCHIVE_BYTES or len(batch) >= ARCHIVE_MEMBERS:
-            _send_archive(remote, _packed(root, batch), target, size, progress)
-            batch, size = [], 0
-    if batch:
-        _send_archive(remote, _packed(root, batch), target, size, progress)
-
-
-def _packed(root: Path, names: list[str]) -> io.BytesIO:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
-        for name in names:
-            with suppress(FileNotFoundError):  # such as an editor's temporary file
-                path, member = root / name, tarfile.TarInfo(name)
-                stamp = Stamp.of(path.stat())
-                member.type, content = (tarfile.DIRTYPE, b"") if path.is_dir() else (tarfile.REGTYPE, path.read_bytes())
-                member.size, member.mtime, member.mode = len(content), stamp.mtime, 0o755 if stamp.executable else 0o644
-                archive.addfile(member, io.BytesIO(content))
-    return packed
-
-
-def _send_archive(remote: Remote, packed: IO[bytes], target: str, worth: int, progress: Progress) -> None:
-    """`worth` is the size of the files in it, which is what `progress` counts."""
-    size, start = packed.tell(), progress.done
-
-    def chunks() -> Iterator[bytes]:
-        packed.seek(0)
-        while chunk := packed.read(CHUNK):
-            yield chunk
-            progress.reach(start + worth * packed.tell() // size)
-
-    url, params, headers = f"{remote.base}/archive", {"path": target or None}, {"Content-Length": str(size)}
-    remote.transport.persist(
-        lambda: remote.transport.once("PUT", url, params=params, headers=headers, content=chunks())
-    )
-
-
-def send_file(remote: Remote, source: Path, target: str, progress: Progress) -> None:
-    transport, url, start = remote.transport, remote.url(target), progress.done
-    with source.open("rb") as file:
-        info = os.fstat(file.fileno())
-        size, mtime, executable = Stamp.of(info)
-        params = {"mtime": mtime, "executable": executable, "upload": f"{info.st_mtime_ns}-{info.st_ino}"}
-        received = 0
-
-        def chunks() -> Iterator[bytes]:
-            position = file.seek(received)
-            while position < size:
-                chunk, now = file.read(min(CHUNK, size - position)), os.fstat(file.fileno())
-                if not chunk or (now.st_size, now.st_mtime_ns) != (size, info.st_mtime_ns):
-                    raise JobgateError(f"{source} changed while it was being sent. Send it again once it is finished.")
-                yield chunk
-                position += len(chunk)
-                progress.reach(start + position)
-
-        def attempt() -> None:
-            nonlocal received
-            headers = {}
-            if size >= LARGE:
-                kept = transport.once("PUT", url, params=params, headers={"Content-Range": f"bytes */{size}"})
-                received = min(transport.decode(kept, UploadProgress).received, size - 1)
-                headers["Content-Range"] = f"bytes {received}-{size - 1}/{size}"
-            headers["Content-Length"] = str(size - received)
-            transport.decode(transport.once("PUT", url, params=params, headers=headers, content=chunks()), FileEntry)
-
-        transport.persist(attempt, done=lambda: received)
+    def _record_sent(self, sent: list[tuple[Pair, FileEntry]]) -> None:
+        """Record the files that neither side has changed again since they were sent."""
+        baselines = {}
+        for pair, entry in sent:
+            self.result.copied.append(f":{pair.target}")
+            if Stamp.of(pair.info) == Stamp.of(entry) and pair.fingerprint:
+                content = digest(pair.path) if fingerprint(pair.path) == pair.fingerprint else ""
+                baselines[pair] = Baseline(content, entry.size, entry.version, pair.fingerprint)
+        with self.history.transaction():
+            for pair, baseline in baselines.items():
+                self.history.record(pair.path, pair.target, baseline, target="remote")

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jobgate_client import downloads, uploads
+from jobgate_client.downloads import Copy
+from jobgate_client.history import open_history
 from jobgate_client.listing import Progress, Remote
 from jobgate_client.models import FileEntry
 from jobgate_client.transport import Transport
+from jobgate_client.uploads import Upload
 
 
 class Workspace:
@@ -18,16 +20,39 @@ class Workspace:
         return self.remote.entries(path, recursive=recursive)
 
     def upload(
-        self, source: Path | str, target: str, *, everything: bool = False, progress: Progress | None = None
+        self,
+        source: Path | str,
+        target: str,
+        *,
+        everything: bool = False,
+        overwrite: bool = False,
+        progress: Progress | None = None,
     ) -> int:
-        """Send a file, or merge a folder's new and changed files into `target`. Returns how many were sent."""
-        return uploads.upload(self.remote, Path(source), target, everything, progress or Progress())
+        """Send a file, or merge a folder's new and changed files into `target`. Returns how many were sent.
+
+        Unless `overwrite` is set, a file that has changed on the cluster, or is newer there, stays: see FilesDiffer.
+        """
+        with open_history(self.remote) as history:
+            upload = Upload(self.remote, history, everything=everything, overwrite=overwrite)
+            upload.run(Path(source), target, progress or Progress())
+        return upload.result.report(self.remote.transport.notify, is_single_file=upload.is_single_file)
 
     def download(
-        self, source: str, target: Path | str, *, everything: bool = False, progress: Progress | None = None
+        self,
+        source: str,
+        target: Path | str,
+        *,
+        everything: bool = False,
+        overwrite: bool = False,
+        progress: Progress | None = None,
     ) -> int:
-        """Fetch a file, or merge a folder's new and changed files into `target`. Returns how many were fetched."""
-        return downloads.download(self.remote, source, Path(target), everything, progress or Progress())
+        """Fetch a file, or merge a folder's new and changed files into `target`. Returns how many were fetched.
+
+        Unless `overwrite` is set, a local file that has changed, or is newer, stays: see FilesDiffer.
+        """
+        download = Copy(self.remote, source, Path(target), everything=everything, overwrite=overwrite)
+        download.run(progress or Progress())
+        return download.result.report(self.remote.transport.notify, is_single_file=download.is_single_file)
 
     def make_folder(self, path: str) -> FileEntry:
         return self.remote.transport.ask(FileEntry, "POST", f"{self.remote.base}/folders", json={"path": path})

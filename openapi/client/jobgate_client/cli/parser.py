@@ -30,8 +30,10 @@ def build_parser() -> ArgumentParser:
 
 def _starting(command: Command) -> None:
     run = command("run", "running:run", "Run a command on the cluster, in a copy of this folder.")
-    run.add_argument("-o", "--output", action="append", default=[], metavar="PATH", help="fetch this at the end")
-    run.add_argument("-i", "--input", action="append", default=[], metavar="PATH", help="send this even if ignored")
+    run.add_argument(
+        "-o", "--output", action="append", default=[], metavar="PATH", help="fetch what the job wrote there"
+    )
+    run.add_argument("-i", "--input", action="append", default=[], metavar="PATH", help="send this in any case")
     run.add_argument("-d", "--detach", action="store_true", help="print the job's id and leave it running")
     run.add_argument("--clean", action="store_true", help="delete the run's folder if all went well")
     run.add_argument("--no-srun", action="store_true", help="the command starts its processes by itself")
@@ -93,10 +95,11 @@ def _files(command: Command) -> None:
         completed(parser.add_argument(name, help=summary, **options), "paths")  # type: ignore[arg-type]
 
     remote = ":PATH is in the workspace, and JOB:PATH where that job started"
-    cp = command("cp", "files:cp", "Copy files and folders to, from or within the workspace.")
-    add_path(cp, "sources", remote, nargs="+")
-    add_path(cp, "target", "the new name, or with a last / the folder to put them in")
+    cp = command("cp", "cp:cp", "Copy files and folders to, from or within the workspace.")
+    add_path(cp, "sources", f"{remote}; - is standard input", nargs="+")
+    add_path(cp, "target", "the new name, with a last / the folder to put them in, or - for standard output")
     cp.add_argument("--all", action="store_true", help="also a folder's files that seem unchanged")
+    cp.add_argument("-f", "--force", "--overwrite", action="store_true", help="replace newer and changed files too")
     cp.add_argument("-r", action="store_true", help="not needed: folders are always copied")
     files = command("files", "files:ls", "List a folder of the workspace.")
     add_path(files, "path", remote, nargs="?", default=":")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jobgate_client.cli import exits
 from jobgate_client.cli.bars import bar
+from jobgate_client.cli.launching import checked_script
 from jobgate_client.cli.naming import connect
 from jobgate_client.cli.screen import printable, say, say_problems
 from jobgate_client.cli.signals import Stopped, unhurried
@@ -15,12 +16,12 @@ from jobgate_client.cli.tables import counted, placed, print_json
 from jobgate_client.cli.watching import show_log, wait_for
 from jobgate_client.client import Client
 from jobgate_client.errors import JobgateError, Refused, Unreachable
-from jobgate_client.models import Job, Site
-from jobgate_client.snapshots import new_folder, project_files, send_snapshot
-from jobgate_client.uploads import plain
+from jobgate_client.models import Job
+from jobgate_client.outputs import Output, fingerprints_under
+from jobgate_client.project import scan_project
+from jobgate_client.sending import plain
+from jobgate_client.snapshots import new_folder, send_snapshot
 from jobgate_client.workspace import Workspace
-
-LAUNCHERS = ("srun", "mpirun", "mpiexec")
 
 
 def run(given: Namespace) -> int:
@@ -29,22 +30,20 @@ def run(given: Namespace) -> int:
     if given.detach and (given.output or given.clean):
         raise exits.Misuse("--detach does not wait for outputs. Fetch them later, with `jg cp JOB:PATH .`")
     root, client = Path.cwd(), connect(given)
-    outputs = [_inside(root, path) for path in given.output]
-    files = project_files(root, [_inside(root, path) for path in given.input], given.max_size, say)
+    outputs = {path: fingerprints_under(path) for path in (_inside(root, each) for each in given.output)}
+    project = scan_project(root, [_inside(root, path) for path in given.input], given.max_size, say)
     account, folder = client.account(), new_folder(root)
     workspace, spec = client.workspace(account.id), asked(client, given)
     spec.setdefault("name", printable(" ".join(command))[:60])
     spec["env"] = {"PYTHONUNBUFFERED": "1"} | spec.get("env", {})  # or the log would come only at the end
     spec |= {"account": account.id, "args": command, "workdir": folder}
-    spec["script"] = _script(client.site(account.site), command, given)
-    if errors := client.jobs.check(**spec).errors:
-        raise Refused(422, errors)
+    spec["script"] = checked_script(client, spec, no_srun=given.no_srun)
 
     job = None
     try:
         with bar("Sending") as progress:
-            sent = send_snapshot(workspace, root, files, folder, progress)
-        say(f"Sent {sent:,} of {counted(len(plain(files)), 'file')}, to :{folder}")
+            sent, manifest = send_snapshot(workspace, project, folder, progress)
+        say(f"Sent {sent:,} of {counted(len(plain(project.files)), 'file')}, to :{folder}")
         with unhurried():  # a job whose id we have not read could not be cancelled
             job = client.jobs.submit(**spec)
             say_problems("warning", job.warnings)
@@ -59,22 +58,13 @@ def run(given: Namespace) -> int:
     except (Stopped, JobgateError, OSError) as cause:
         _give_up(client, job, workspace, folder, cause, cancel=isinstance(cause, Stopped) and not given.detach)
         raise
-    has_all = all([_fetch(workspace, folder, path) for path in outputs])  # noqa: C419 (each is tried)
+    fetched = [_fetch(Output(workspace.remote, manifest, path, before)) for path, before in outputs.items()]
+    has_all = all(fetched)
     if given.clean and has_all and code == 0:
         workspace.delete(folder, recursive=True)
     if given.json:
         print_json(job)
     return code or (0 if has_all else exits.FAILED)
-
-
-def _script(site: Site, command: list[str], given: Namespace) -> str:
-    """The command itself travels as the script's arguments, so no word of it is read as a directive or by a shell."""
-    is_wanted = site.profile.get("advice", {}).get("srun") or (given.tasks or 1) > 1
-    if not is_wanted or given.no_srun or Path(command[0]).name in LAUNCHERS:
-        return '#!/bin/bash\nexec -- "$@"\n'
-    # Slurm 22.05's srun does not take the job's CPUs for each task by itself.
-    cpus = '[ -z "$SLURM_CPUS_PER_TASK" ] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK\n'
-    return f'#!/bin/bash\n{cpus if site.scheduler == "slurm" else ""}exec srun -- "$@"\n'
 
 
 def _inside(root: Path, path: str) -> str:
@@ -84,15 +74,31 @@ def _inside(root: Path, path: str) -> str:
     return whole.relative_to(root).as_posix()
 
 
-def _fetch(workspace: Workspace, folder: str, path: str) -> bool:
+def _fetch(output: Output) -> bool:
+    """Fetch an output and say how that went. Return True if the job wrote it, and all of it is in place."""
+    path = output.target
     try:
-        with bar(path) as progress:
-            count = workspace.download(f"{folder}/{path}", path, progress=progress)
+        with bar(str(path)) as progress:
+            result = output.run(progress)
     except Refused as refused:
         say(f"error: {path} was not fetched. {'The job did not make it.' if refused.status == 404 else refused}")
         return False
-    say(f"Fetched {path}{f': {count:,} new or changed' if Path(path).is_dir() else ''}.")
-    return True
+    except Unreachable:
+        say(f"The outputs are still in :{output.manifest.folder}. Fetch them with `jg cp`.")
+        raise
+    except (JobgateError, OSError) as error:
+        say(f"error: {path} was not fetched, and is still in :{output.manifest.folder}. {error}")
+        return False
+    if output.is_missing:
+        say(f"error: {path} is missing. The job did not write it: the cluster has only the copy that was sent.")
+        return False
+    for name, other in result.conflicts.items():
+        say(f"error: {name} changed here while the job ran, and the job wrote it too. Kept both: the job's is {other}.")
+    if not output.is_single_file:
+        say(f"Fetched {path}: {counted(len(result.copied), 'file')}.")
+    elif result.copied:
+        say(f"Fetched {path}.")
+    return not result.conflicts
 
 
 def _give_up(

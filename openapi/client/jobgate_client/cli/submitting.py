@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jobgate_client.cli import exits
+from jobgate_client.cli.launching import ONE_PROCESS, checked_script
 from jobgate_client.cli.naming import connect, find_job
 from jobgate_client.cli.options import RESOURCES
 from jobgate_client.cli.screen import printable, say, say_problems
@@ -55,6 +56,10 @@ def resubmit(given: Namespace) -> int:
     if (job := find_job(client, given.job)).interactive:
         raise JobgateError("That job was a terminal. Open a new one with `jg shell`.")
     changes = asked(client, given) | ({"only_failed": True} if given.failed else {})
+    request = client.jobs.request(job).request
+    if "resources" in changes and request.get("script") == ONE_PROCESS and request.get("args"):
+        # A `jg run` of one process may now be given more nodes or tasks.
+        changes["script"] = checked_script(client, _merged(dict(request), changes))
     if given.replace:
         changes["replace"] = True
     return _announce(client, [client.jobs.resubmit(job, key=given.key, **changes)], given)
@@ -115,6 +120,8 @@ def _read(name: str) -> dict[str, Any]:
     jobs = request.get("jobs", [request]) if isinstance(request, dict) else None
     if not (isinstance(jobs, list) and all(isinstance(job, dict) and "key" not in job for job in jobs)):
         raise JobgateError(f'{name} is neither a job nor a batch. Give {{"script": ...}} or {{"jobs": [...]}}.')
+    if name != "-" and not name.lower().endswith(".json"):
+        request["script_name"] = printable(Path(name).name)
     if "jobs" in request and len(request) > 1:
         raise JobgateError(f"{name} has other fields beside `jobs`. Put them into each job, or give them as options.")
     return dict(request)

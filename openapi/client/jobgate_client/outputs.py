@@ -1,0 +1,56 @@
+"""Fetching the outputs of a `jg run`: what its job wrote, and nothing that was only sent along."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from jobgate_client.downloads import Download, Plan
+from jobgate_client.history import History, digest, fingerprint
+from jobgate_client.listing import Remote
+from jobgate_client.manifests import Manifest
+from jobgate_client.models import FileEntry
+
+Fingerprints = dict[Path, str | None]
+
+
+def fingerprints_under(output: str) -> Fingerprints:
+    """Return the fingerprints of the local files that this output could replace."""
+    paths = [Path(folder, name) for folder, _, names in os.walk(output) for name in names]
+    return {path: fingerprint(path) for path in [Path(output), *paths]}
+
+
+class Output(Download):
+    """One output. `before` has the local files' fingerprints from the start of the run."""
+
+    manifest: Manifest
+
+    def __init__(self, remote: Remote, manifest: Manifest, path: str, before: Fingerprints) -> None:
+        super().__init__(remote, f"{manifest.folder}/{path}", Path(path), manifest)
+        self.before = before
+        self._has_new_entries = False
+        self._was_sent = path == "." or quote(os.fsencode(path)) in manifest.files
+
+    @property
+    def is_missing(self) -> bool:
+        """After `run`, return True if the job wrote nothing there. A folder that it made counts, even if empty."""
+        is_new_folder = not (self.is_single_file or self._was_sent)
+        return not (self.result.copied or self.result.conflicts or self._has_new_entries or is_new_folder)
+
+    def includes(self, entry: FileEntry) -> bool:
+        sent = self.manifest.sent_as(entry)
+        self._has_new_entries |= sent is None
+        return sent is None or (entry.version != sent.version and entry.kind != "folder")
+
+    def plan(self, entry: FileEntry, path: Path, history: History) -> Plan | None:
+        baseline = self.manifest.baseline(entry)._replace(fingerprint=self.before.get(path) or "")
+        if entry.version == baseline.version:
+            return None
+        current = fingerprint(path)
+        unchanged_digest = "" if self.manifest.is_written(entry) else baseline.digest
+        return Plan(None if baseline.differs_locally(path) else current, unchanged_digest)
+
+    def install(self, entry: FileEntry, path: Path, plan: Plan, history: History, part: Path) -> None:
+        if plan.unchanged_digest and digest(part) == plan.unchanged_digest:
+            part.unlink()
+        else:
+            super().install(entry, path, plan, history, part)
