@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import threading
@@ -66,7 +67,7 @@ def test_run_sends_the_folder_streams_the_log_fetches_outputs_and_passes_the_cod
 
 
 def test_each_run_has_its_own_code_and_only_changes_travel(terminal, account):
-    terminal.write({"word": "first", "same": "", "dropped": ""})
+    terminal.write({"word": "first", "same": "", "dropped": "", os.fsdecode(b".\xff"): ""})
     held = terminal.jg("run", *GPU, "--detach", "--hold", "--", "cat", "word").stdout.strip()
     before = (terminal.folder / "word").stat()
     terminal.write({"word": "later"})
@@ -74,7 +75,7 @@ def test_each_run_has_its_own_code_and_only_changes_travel(terminal, account):
     (terminal.folder / "dropped").unlink()
     done = terminal.jg("run", *GPU, "-o", "never", "--", "sh", "-c", "cat word; ls", code=1)
     assert done.stdout == "latersame\nword\n"
-    assert "Sent 1 of 2 files" in done.stderr
+    assert "Sent 2 of 3 files" in done.stderr
     assert "The job did not make it" in done.stderr
     terminal.jg("wait", held[:8], "--timeout", "0.1s", code=75)
     terminal.jg("release", held)
@@ -113,18 +114,16 @@ def test_a_job_is_named_after_its_file_unless_it_has_another_name(terminal):
 
 
 def test_a_replacement_starts_after_the_old_job_has_ended_and_keeps_its_dependents(terminal, account):
-    script = """mkdir -p replaced; cd replaced; echo "start $1" >>order
-        trap 'until [ -e may_end ]; do sleep 0.1; done; echo "end $1" >>order; exit 1' TERM
-        echo up; while [ "$1" = old ]; do sleep 0.1; done"""
+    """The old job ignores TERM, and writes until Slurm kills it."""
+    script = """mkdir -p replaced; cd replaced; trap '' TERM; echo "$1" >>order; echo up
+        while [ "$1" = old ]; do echo old >>order; sleep 0.1; done"""
     old = account.submit(script, args=["old"])
     dependent = account.submit("echo dependent >>replaced/order", depends_on=[old["id"]])
     account.wait_for_log(old, "up")
     assert "--replace" in terminal.jg("resubmit", old["id"], code=1).stderr
     new = account.owner.make(f"/jobs/{old['id']}/resubmit", {"replace": True, "args": ["new"]})
-    account.wait(new, "accepted", reason="dependency")
-    (account.workspace / "replaced/may_end").touch()
     assert [account.wait(job)["state"] for job in (old, new, dependent)] == ["cancelled", "completed", "completed"]
-    assert (account.workspace / "replaced/order").read_text() == "start old\nend old\nstart new\ndependent\n"
+    assert re.fullmatch("(old\n)+new\ndependent\n", (account.workspace / "replaced/order").read_text())
 
 
 def test_a_batch_is_listed_held_resubmitted_and_cancelled_by_its_label(terminal):

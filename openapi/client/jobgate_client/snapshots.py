@@ -45,7 +45,9 @@ def _copied(workspace: Workspace, cache: str, folder: str, names: list[str]) -> 
     remote = workspace.remote
     try:
         workspace.copy(cache, folder, overwrite=True, only=[*names, DIGESTS])
-        return remote.transport.ask(dict[str, str], "GET", remote.url(f"{folder}/{DIGESTS}"))
+        content = bytearray()
+        remote.read(f"{folder}/{DIGESTS}", content.extend)
+        return dict(json.loads(content))  # unlike msgspec, it reads names that are not UTF-8
     except Refused as refused:
         if refused.code != "file_not_found":
             raise

@@ -46,7 +46,8 @@ def run(given: Namespace) -> int:
         say(f"Sent {sent:,} of {counted(len(plain(project.files)), 'file')}, to :{folder}")
         with unhurried():  # a job whose id we have not read could not be cancelled
             job = client.jobs.submit(**spec)
-            say_problems("warning", job.warnings)
+            # The script that calls srun is ours, so its translation is of no concern to the user.
+            say_problems("warning", [each for each in job.warnings if each.code != "script_translated"])
             say(f"{job.id[:8]} submitted: {placed(job.placement)}.")
             if given.detach:
                 print_json(job) if given.json else print(printable(job.id))
@@ -81,7 +82,8 @@ def _fetch(output: Output) -> bool:
         with bar(str(path)) as progress:
             result = output.run(progress)
     except Refused as refused:
-        say(f"error: {path} was not fetched. {'The job did not make it.' if refused.status == 404 else refused}")
+        why = "is missing. The job did not make it." if refused.status == 404 else f"was not fetched. {refused}"
+        say(f"error: {path} {why}")
         return False
     except Unreachable:
         say(f"The outputs are still in :{output.manifest.folder}. Fetch them with `jg cp`.")
