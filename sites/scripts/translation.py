@@ -53,9 +53,6 @@ def translate(script: str, wishes: Wishes, job: JobFacts, profile: Profile, foun
     for line, name in sorted({*missing, *calls(script, *_COMMANDS[foreign])}):
         detail = f"{name[:80]} is not supplied on {profile.name}."
         found.warn(AdviceCode.NOT_TRANSLATED, line, detail, "Change the line, unless it can do without.")
-    for line in sruns if job.placement.nodes > 1 else []:
-        detail = "The stand-in for srun starts tasks on the first node only."
-        found.warn(AdviceCode.NOT_TRANSLATED, line, detail, "Use mpirun.")
     commands = {"srun": Path(__file__).with_name("srun.sh").read_text()} if foreign == "slurm" else {}
     return Supplies([export(variables)], commands)
 
