@@ -46,12 +46,15 @@ def _require_no_cycle(old: Job, new: Job) -> None:
     waits_for: defaultdict[UUID, list[UUID]] = defaultdict(list)
     for job_id, on in Dependency.objects.filter(job__state__in=IN_GATEWAY).values_list("job", "on"):
         waits_for[job_id].append(on)
+    if new.singleton:
+        same_name = new.account.jobs.filter(name=new.name, state__in=IN_GATEWAY).exclude(pk=old.pk)
+        waits_for[new.pk] += same_name.values_list("pk", flat=True)
     to_visit = [new.pk]
     while to_visit:
         awaited = waits_for.pop(to_visit.pop(), [])
         if old.pk in awaited:
             detail = "The new job would wait for the job that it replaces, or for one that waits for that job."
-            fix = "Remove that job from `depends_on` and `after`."
+            fix = "Remove that job from `depends_on` and `after`. For a singleton, first cancel those of its name."
             raise Refusal(Problem(JobCode.DEPENDENCY_CYCLE, detail, fix, "replace"))
         to_visit += awaited
 

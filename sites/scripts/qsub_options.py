@@ -1,6 +1,6 @@
 """Every option of qsub in one of three tables, and the usual names of resources.
 
-The options are those of Son of Grid Engine 8.1.9, Univa Grid Engine 8.6 and Open Cluster Scheduler 9.1.
+The options are those of Son of Grid Engine 8.1.9, Univa Grid Engine 8.6 and Open Cluster Scheduler 9.2.
 """
 
 # Read into the request, each with the number of its arguments. `qsub.py` gives each its meaning.

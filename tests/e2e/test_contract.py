@@ -192,6 +192,30 @@ def test_output_files_and_working_folder_are_where_the_script_says(account, clus
     assert job["stderr"] == stem.with_suffix(".err").read_text() == "bad\n"
 
 
+def test_the_default_log_is_served_even_if_the_script_moves_it(account, cluster):
+    directive, log = either(cluster, ("#SBATCH -t 10", "slurm-$SLURM_JOB_ID.out"), ("#$ -j y", "$JOB_NAME.o$JOB_ID"))
+    job = account.run(f'#!/bin/bash\n{directive}\necho out; echo err >&2; mv "{log}" moved.log; echo more')
+    assert job["stdout"] == job["stderr"] == (account.workspace / "moved.log").read_text() == "out\nerr\nmore\n"
+    assert job["joined_output"]
+
+
+def test_an_absolute_log_is_written_inside_the_workspace_only(account, cluster):
+    prefix = either(cluster, "#SBATCH -J far", "#$ -N far")
+    job = account.run(
+        f"#!/bin/bash\n{prefix} -o {account.workspace}/a/out -e {cluster.home}/err\necho out; echo err >&2"
+    )
+    instead = either(cluster, "slurm-{}.err", "far.e{}").format(job["scheduler_job_id"])
+    assert [(account.workspace / name).read_text() for name in ("a/out", instead)] == ["out\n", "err\n"]
+    assert "log_moved" in [warning["code"] for warning in job["warnings"]]
+    assert not (cluster.home / "err").exists()
+
+
+def test_a_function_that_a_module_defines_reaches_the_script(account, cluster):
+    modulefile = Path(ask(cluster, "echo $MODULEPATH").strip(), "greeter")
+    modulefile.write_text('#%Module\nset-function greet {echo "hello $1"}\n')
+    assert account.run("greet world", modules=["greeter"])["stdout"] == "hello world\n"
+
+
 def test_grid_engines_output_path_may_be_a_folder(account):
     account.run("mkdir -p both")
     job = account.run("#!/bin/bash\n#$ -N mine -o both -e both\necho out; echo err >&2")

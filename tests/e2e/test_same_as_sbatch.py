@@ -128,3 +128,22 @@ def test_options_that_act_on_each_other_are_the_same(account, cluster, options, 
 )
 def test_a_job_that_needs_the_nodes_to_itself_is_the_same(account, cluster, options, line):
     assert line in assert_same(account, cluster, f"#SBATCH {options}\n", together=False)
+
+
+def test_steps_overlap_under_the_memory_that_jobgate_adds(gateway, cluster):
+    """The scheduler's own default, 4G, is above this grant."""
+    account = gateway.account("lab", [GRANT[0] | {"memory": "2G"}])
+    job, through, _ = both_ways(account, cluster, "sbatch", f"#!/bin/bash\n#SBATCH -p gpu -t 5 -n 4\n{REPORT}")
+    assert {"steps overlap", "SLURM_MEM_PER_CPU=512"} <= set(through)
+    assert job["placement"]["memory_mib"] == 2048
+
+
+def test_singletons_run_one_after_another(account):
+    script = (
+        "#SBATCH -t 5 -J chain -d singleton\nmkdir only-one && until [ -e go ]; do sleep 0.1; done && rmdir only-one"
+    )
+    first, second = (account.submit(script, {}) for _ in range(2))
+    account.wait(first, "running")
+    account.wait(second, "accepted", reason="singleton")
+    (account.workspace / "go").touch()
+    assert [account.wait(job)["state"] for job in (first, second)] == ["completed", "completed"]

@@ -96,3 +96,34 @@ def test_accounts_take_turns(grant_account, student):
     for name, account in (("a1", first), ("a2", first), ("a3", first), ("b1", second)):
         send(student, name, account=account)
     assert set(going()[:2]) == {"a1", "b1"}
+
+
+SINGLETON = "#SBATCH --dependency=singleton\nsrun true"
+
+
+def test_a_singleton_waits_for_the_earlier_jobs_of_its_name(grant_account, student):
+    grant_account()
+    first, second, third = (send(student, "train", script=script) for script in ("srun true", SINGLETON, SINGLETON))
+    send(student, "other", script=SINGLETON)
+    assert going() == ["train", "other"]
+    assert ok(student.get(f"/jobs/{third['id']}"))["reason"] == "singleton"
+    Job.objects.filter(pk=first["id"]).update(state="queued")
+    ok(student.post(f"/jobs/{second['id']}/cancel"))
+    assert going() == ["other"]
+    Job.objects.filter(pk=first["id"]).update(state="failed")
+    assert going() == ["train", "other"]
+
+
+def test_a_singleton_does_not_wait_for_another_accounts_job(grant_account, student):
+    accounts = [grant_account(), grant_account()]
+    for account in accounts:
+        send(student, "train", script=SINGLETON, account=str(account.pk))
+    assert going() == ["train", "train"]
+
+
+def test_a_singleton_cannot_replace_a_job_that_another_of_its_name_waits_for(grant_account, student):
+    grant_account()
+    first = send(student, "train", script=SINGLETON)
+    send(student, "train", depends_on=[first["id"]])
+    refusal = ok(student.post(f"/jobs/{first['id']}/resubmit", {"replace": True}), 422)
+    assert [error["code"] for error in refusal["errors"]] == ["dependency_cycle"]

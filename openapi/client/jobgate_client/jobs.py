@@ -129,6 +129,9 @@ class Jobs:
 
         It asks again and again. Two open streams for each person would soon use up the site's cap on transfers.
         """
+        streams = list(streams)
+        if len(streams) > 1 and (job if isinstance(job, Job) else self.get(job)).joined_output:
+            streams = ["stdout"]  # the other would give the same again
         readers = [LogReader(self._transport, f"{_path(job)}/logs", stream, task, tail) for stream in streams]
         now, pause = self.get(job) if follow else None, 0.0
         while True:
