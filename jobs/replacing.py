@@ -19,7 +19,7 @@ def replace_job(*, old: Job, new: Job, actor: User) -> None:
     Call it in the transaction that stores the new job, so that a refusal undoes both.
     """
     locked(Job.objects.filter(pk=old.pk))  # of two requests to replace it, the second then sees the first
-    _require_not_replaced(old, new)
+    require_not_replaced(old, other_than=new)
     _require_no_cycle(old, new)
     _move_dependents(old, new)
     Dependency.objects.create(job=new, on=old, must_complete=False)
@@ -34,9 +34,10 @@ def wait_for_replaced_jobs(*, old: Job, new: Job) -> None:
     )
 
 
-def _require_not_replaced(old: Job, new: Job) -> None:
-    replacements = Dependency.objects.filter(on=old, job__resubmit_of=old, job__state__in=OPEN).exclude(job=new)
-    if other := replacements.first():
+def require_not_replaced(old: Job, *, other_than: Job) -> None:
+    """Refuse a job whose replacement has not ended. That one took the job's place and its folder."""
+    replacements = Dependency.objects.filter(on=old, job__resubmit_of=old, job__state__in=OPEN)
+    if other := replacements.exclude(job=other_than).first():
         detail = f"The job has already been replaced by {other.job_id}, which has not ended."
         raise Conflict(Problem(AccountCode.WRONG_STATE, detail, "Replace that job instead.", "replace"))
 

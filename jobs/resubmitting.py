@@ -9,7 +9,7 @@ from accounts.models import User
 from jobs.accepting import drafted
 from jobs.models import Job, Payload
 from jobs.orders import require_control
-from jobs.replacing import replace_job, wait_for_replaced_jobs
+from jobs.replacing import replace_job, require_not_replaced, wait_for_replaced_jobs
 from jobs.replays import once
 from jobs.secrets import unseal
 from jobs.shapes import JobChanges
@@ -45,6 +45,8 @@ def resubmit(*, job: Job, sender: User, changes: JobChanges, key: str = "") -> J
             wait_for_replaced_jobs(old=job, new=new)
             if changes.replace:
                 replace_job(old=job, new=new, actor=sender)
+            else:
+                require_not_replaced(job, other_than=new)
         return [new]
 
     return once(sender, key, [job.pk, changes.model_dump(exclude_unset=True)], make)[0]

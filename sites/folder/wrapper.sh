@@ -137,7 +137,7 @@ jg_sample </dev/null &>/dev/null 8>&- 9>&- &
 jg_sampler=$!
 disown
 jg_watch
-jg_signals=(HUP INT QUIT ALRM TERM USR1 USR2 XCPU URG WINCH)
+jg_signals=(HUP INT QUIT ALRM TERM USR1 USR2 XCPU URG WINCH ABRT PWR IO PROF VTALRM {34..64})
 for jg_each in "${jg_signals[@]}"; do trap "jg_pass_on $jg_each" "$jg_each"; done
 (
     trap - INT QUIT # bash starts background commands with these two ignored

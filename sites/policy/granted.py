@@ -85,7 +85,8 @@ def check_names(wishes: Wishes, queue: str, profile: Profile, grant: Grant | Non
         ("account", "scheduler account", wishes.account, grant and grant.scheduler_account),
         ("reservation", "reservation", wishes.reservation, grant and grant.reservation),
     ):
-        if asked and grant is None:
+        granted = granted or profile.slurm.value_of(field)
+        if asked and grant is None and not granted:
             detail = f"The {what} comes from the account's grant. The job is refused unless that is {shown(asked)}."
             found.warn(AdviceCode.DIRECTIVE_IGNORED, field, detail, "Remove the option.")
         elif asked and asked.lower() != str(granted or "").lower():

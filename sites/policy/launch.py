@@ -53,10 +53,23 @@ def prepare(
         launch,
         script=_with_interpreter(script, wishes.shell, found),
         before=[*_source(environment.prolog), *environment.before, *_gpu_lines(plan), *supplies.before],
-        last=[*_scheduler_variables(spec, wishes.variables | variables), *_array_as_written(plan)],
+        last=[
+            *_require_hosts(plan),
+            *_scheduler_variables(spec, wishes.variables | variables),
+            *_array_as_written(plan),
+        ],
         after=[*environment.after, *_source(environment.epilog)],
         commands=supplies.commands,
     )
+
+
+def _require_hosts(plan: Plan) -> list[str]:
+    """Fail a job whose GPUs are asked for by the host, if its parallel environment packed it onto too few hosts."""
+    nodes, profile = plan.demand.nodes, plan.profile
+    if profile.scheduler != "sge" or profile.sge.gpus_as in ("slots", "count_per_slot") or not plan.demand.gpus:
+        return []
+    error = f"jobgate: the job got $NHOSTS of {nodes} nodes, and too few GPUs. Ask for one, or for all CPUs of each."
+    return [f'[ "$NHOSTS" -ge {nodes} ] || {{ echo "{error}" >&2; exit 1; }}'] if nodes > 1 else []
 
 
 def _scheduler_variables(spec: JobSpec, variables: dict[str, str | None]) -> Iterator[str]:

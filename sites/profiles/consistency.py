@@ -1,17 +1,20 @@
 """Faults of a profile that lie between its keys."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
 from sites.codes import InputCode
 from sites.problems import Problem
 from sites.profiles.model import Profile
+from sites.scripts.qsub_options import BUILT_IN_MEMORY
 from sites.validation import nearest, shown
 
 
 def inconsistencies(profile: Profile) -> Iterator[Problem]:
     yield from _gpus(profile)
     yield from _nodes(profile)
+    yield from _qsub_resources(profile)
     default, longest = profile.defaults.walltime, profile.limits.max_walltime
     if default and longest and default > longest:
         yield _invalid("defaults.walltime", "It is longer than limits.max_walltime.", "Shorten it.")
@@ -24,6 +27,15 @@ def inconsistencies(profile: Profile) -> Iterator[Problem]:
 
 def _invalid(field: str, detail: str, fix: str) -> Problem:
     return Problem(InputCode.INVALID_VALUE, detail, fix, field)
+
+
+def _qsub_resources(profile: Profile) -> Iterator[Problem]:
+    sge = profile.sge
+    checked = {"h_rt", *BUILT_IN_MEMORY, sge.memory_resource, sge.gpu_resource, sge.exclusive_resource}
+    checked |= {gpu.resource for gpu in profile.gpus.values()}
+    for resources in re.findall(r"(?:^|\s)-l\s+(\S+)", " ".join(sge.options)):
+        for name in checked.intersection(each.partition("=")[0] for each in resources.split(",")):
+            yield _invalid("sge.options", f"jobgate sets {name} for each job.", "Remove it.")
 
 
 def _gpus(profile: Profile) -> Iterator[Problem]:

@@ -7,9 +7,9 @@ from sites.scripts import sbatch_options
 from sites.validation import BadValue, shown
 
 # The job's check decides these, or jobgate needs them to follow the job.
-_SET_FOR_SBATCH = {*sbatch_options.AMOUNTS} - {"gres"} | {
-    "array", "chdir", "comment", "error", "exclusive", "hold", "input", "job-name", "nodelist", "nodes", "open-mode",
-    "output", "overcommit", "partition", "test-only", "time", "wait", "wrap",
+_SET_FOR_SBATCH = sbatch_options.UNDERSTOOD - {"account", "constraint", "get-user-env", "gres", "qos", "reservation"} | {
+    *sbatch_options.NODE_LAYOUT, "core-spec", "gpus-per-socket", "nodefile", "spread-job", "test-only", "thread-spec",
+    "tres-per-task", "wait", "wrap",
 }  # fmt: skip
 _SET_FOR_QSUB = {
     "-b", "-C", "-clear", "-cwd", "-e", "-h", "-i", "-j", "-N", "-o", "-pe", "-q", "-S", "-sync", "-t", "-tc",
@@ -22,6 +22,7 @@ def sbatch_option(text: str) -> str:
     first, *values = _words(text)
     if first.startswith("--"):
         name, equals, value = first[2:].partition("=")
+        name = _in_full(name)
         values = [value, *values] if equals else values
     elif name := sbatch_options.SHORT.get(first[1], ""):
         values = [first[2:], *values] if first[2:] else values
@@ -32,6 +33,12 @@ def sbatch_option(text: str) -> str:
     if name in _SET_FOR_SBATCH or (name == "gres" and re.search(r"(^|,)(gres[:/])?gpu\b", "".join(values))):
         raise _set_by_jobgate(f"--{name}")
     return "=".join([f"--{name}", *values])
+
+
+def _in_full(name: str) -> str:
+    """Resolve an abbreviation as sbatch would. Any other name may be a plugin's."""
+    matches = {full for spelling, full in sbatch_options.NAMES.items() if spelling.startswith(name)}
+    return sbatch_options.NAMES.get(name) or (matches.pop() if len(matches) == 1 else name)
 
 
 def qsub_option(text: str) -> str:

@@ -55,8 +55,8 @@ class GridEngine:
     wrapper_header = """\
 jg_id=$JOB_ID jg_own_id=$JOB_ID jg_task=${SGE_TASK_ID#undefined} jg_requeued=$RESTARTED
 jg_pose() {
-    export JOB_NAME=$JOBGATE_JOB_NAME REQUEST=$JOBGATE_JOB_NAME JOB_SCRIPT=$jg_folder/script
-    export SGE_O_WORKDIR=$jg_submit_dir SGE_CWD_PATH=$PWD
+    export JOB_NAME=$JOBGATE_JOB_NAME REQUEST=$JOBGATE_JOB_NAME REQNAME=$JOBGATE_JOB_NAME
+    export JOB_SCRIPT=$jg_folder/script SGE_O_WORKDIR=$jg_submit_dir SGE_CWD_PATH=$PWD
     export SGE_STDIN_PATH=$jg_stdin_path SGE_STDOUT_PATH=$jg_stdout_path SGE_STDERR_PATH=$jg_stderr_path
 }
 jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""

@@ -13,6 +13,7 @@ from sites.findings import Findings
 from sites.scripts import sbatch_options as table
 from sites.scripts.sbatch_syntax import Option
 from sites.scripts.wishes import Amount, Wishes
+from sites.spec import MAX_COUNT
 
 _EXCLUDE_EACH_OTHER = [
     ("mem", "mem-per-cpu"),
@@ -51,6 +52,9 @@ class Amounts:
         if self.hosts and "nodes" not in self.given:
             self.wishes.node_range = len(set(self.hosts)), None
             self.found.lines["nodes"] = self.given["nodelist"].line
+        elif self.hosts and self.wishes.node_range:
+            least, most = self.wishes.node_range
+            self.wishes.node_range = max(least, min(len(set(self.hosts)), most or least)), most
         self.tasks_per_node = self.values.get("ntasks-per-node")
         self._derive_nodes_from_gpus()
         self._derive_tasks_from_gpus()
@@ -131,7 +135,7 @@ class Amounts:
         elif "extra-node-info" in given or ("nodes" in given and wishes.nodes) or (self.hosts and "nodes" not in given):
             parts = [part for name in table.NODE_LAYOUT if name in given for part in given[name].value.split(":")]
             if counts := [int(count[0]) for part in parts if (count := re.match("[1-9][0-9]{0,8}", part))]:
-                wishes.tasks = Amount(math.prod(counts), "node")
+                wishes.tasks = Amount(min(math.prod(counts), MAX_COUNT), "node")
 
     def _derive_nodes_from_tasks(self) -> None:
         wishes, values = self.wishes, self.values

@@ -34,7 +34,7 @@ _WORDS = r"[\w.,:=+*@&|!\[\]-]+"
 _NUMBER = r"\d{1,9}"
 _DATE = r"[\w:+./ -]+"
 
-# Passed on if the value matches. None can give a job more than was checked: see also `sbatch_amounts.py`.
+# Passed on if the value matches. None asks for GPUs or memory; `sbatch_amounts.py` counts those that add tasks.
 HARMLESS = {
     "acctg-freq": _WORDS,
     "begin": _DATE,
@@ -46,7 +46,7 @@ HARMLESS = {
     "delay-boot": _WORDS,
     "distribution": _WORDS,
     "exclude": r"[\w.,\[\]-]*",  # with a slash it would name a file
-    "extra-node-info": _WORDS,
+    "extra-node-info": r"[\d*-]{1,9}(:[\d*-]{1,9}){0,2}",
     "gpu-bind": _WORDS,
     "gpu-freq": _WORDS,
     "gres-flags": _WORDS,

@@ -83,16 +83,28 @@ def test_overlapping_runs_do_not_revert_each_other(terminal, account):
 
 
 def test_an_output_that_was_only_sent_along_is_missing(terminal):
-    untouched, written = ["model.pt", "latest.pt", "results", "chmodded"], ["same", "empty"]
+    untouched, written = ["model.pt", "latest.pt", "results", "chmodded", "ahead", "empty"], ["same"]
     for name in ("model.pt", "results/old", "chmodded", "same"):
         write(terminal.folder / name, "old", time.time() - HOUR)
+    write(terminal.folder / "ahead", "old", time.time() + HOUR)
     (terminal.folder / "latest.pt").symlink_to("model.pt")
     outputs = [f"--output={name}" for name in untouched + written]
     done = terminal.jg(
-        "run", *GPU, *outputs, "--", "sh", "-c", "chmod +x chmodded; printf old >same; mkdir empty", code=1
+        "run", *GPU, *outputs, "--", "sh", "-c", "chmod +x chmodded ahead; printf old >same; mkdir empty", code=1
     )
     assert [name for name in untouched + written if f"{name} is missing" in done.stderr] == untouched
     assert [name for name in untouched + written if f"Fetched {name}" in done.stderr] == written
+
+
+def test_a_run_is_not_cleaned_away_if_an_output_was_left_out(terminal, account):
+    script = "mkdir all out; echo weights >all/3.pt; ln -s ../all/3.pt out/best.pt; echo 1 >out/loss"
+    done = terminal.jg("run", *GPU, "-o", "out", "--clean", "--", "sh", "-c", script)
+    assert "is not removed" in done.stderr
+    assert [file.read_text() for file in account.workspace.rglob("best.pt")] == ["weights\n"]
+
+
+def test_two_sources_of_one_name_are_refused(terminal):
+    assert "named res.csv" in terminal.jg("cp", ":first/res.csv", ":second/res.csv", ".", code=2).stderr
 
 
 def test_a_copy_from_a_detached_run_takes_its_results_and_reverts_nothing(terminal):
@@ -193,6 +205,16 @@ def test_a_run_on_two_nodes_runs_on_both_and_fails_if_the_second_does(terminal, 
     assert (terminal.folder / f"args.{tasks - 1}").read_text() == "".join(
         f"[{each}]" for each in [terminal.env["WORD"], *words]
     )
+
+
+def test_a_run_starts_once_on_each_node_even_if_it_gets_more_cpus_than_it_asked_for(terminal, clusters):
+    partitions = "for name in $(sinfo -ho %R); do scontrol update partition=$name OverSubscribe={}; done"
+    ask(clusters["slurm"], partitions.format("EXCLUSIVE"))
+    try:
+        done = terminal.jg("run", "--gpus", "4", "--nodes", "2", "--cpus", "4", "--", "printenv", "SLURM_PROCID")
+    finally:
+        ask(clusters["slurm"], partitions.format("NO"))
+    assert sorted(done.stdout.split()) == ["0", "1"]
 
 
 @pytest.mark.parametrize("account", ["sge"], indirect=True)

@@ -249,6 +249,15 @@ def test_a_script_saves_its_checkpoint_on_the_schedulers_signal(account, cluster
     assert account.log(job) == "waiting\nsaved\n"
 
 
+def test_any_signal_for_the_script_reaches_it(account):
+    traps = 'for name in ABRT PWR RTMIN; do trap "echo $name; got=yes" $name; done'
+    script = (
+        f"{traps}\nfor name in ABRT PWR RTMIN; do got=; kill -$name $PPID; until [ $got ]; do sleep 0.1; done; done"
+    )
+    job = account.run(script)
+    assert (job["state"], job["stdout"]) == ("completed", "ABRT\nPWR\nRTMIN\n")
+
+
 def sampled(account, job, name="use"):
     """The totals that the wrapper has written so far."""
     file = account.workspace.parent / "jobs" / job["id"] / name

@@ -15,8 +15,12 @@ scheduler = "sge"
 poll_interval = "1s"
 gpus.t4.memory = "16G"
 environment.gpu_variable = "SGE_GPU"
-sge = { gpu_resource = "gpu", memory_resource = "mem_free", disk_resource = "scratch", mpi_pe = "mpi" }
-queues."gpu.q".nodes = [{ count = 1, gpu = "t4", gpus = 8, cpus = 32, memory = "128G" }]
+queues."gpu.q".nodes = [{ count = 2, gpu = "t4", gpus = 8, cpus = 32, memory = "128G" }]
+[sge]
+gpu_resource = "gpu"
+memory_resource = "mem_free"
+disk_resource = "scratch"
+multi_node_pe = "mpi"
 """
 GRANT = [{"name": "any", "gpus": 4, "memory": "128G", "disk": "10G"}]
 
@@ -34,7 +38,7 @@ echo err >&2
 {
     qstat -xml -j "$JOB_ID" | grep -oE '<CE_(name|doubleval)>[^<]+' | paste - - | sort
     # Left out is what differs between any two jobs, or between two logins.
-    env | grep -E '^(SGE_|JOB_NAME|REQUEST|NSLOTS|NHOSTS|NQUEUES|QUEUE|PE=|RESTARTED|ENVIRONMENT|A=)' |
+    env | grep -E '^(SGE_|JOB_NAME|REQ|NSLOTS|NHOSTS|NQUEUES|QUEUE|PE=|RESTARTED|ENVIRONMENT|A=)' |
         grep -vE '^SGE_(JOB_SPOOL_DIR|GPU|O_PATH|O_MAIL)=' | sort
     ulimit -S -v -d -m -s
     ulimit -H -v -d -m -s
@@ -65,3 +69,9 @@ def test_a_generated_script_gets_the_same_resources_limits_variables_and_files(a
     job, through, direct = both_ways(account, cluster, "qsub", script)
     assert not list(unified_diff(direct, through, n=0)), directives
     assert f"NSLOTS={job['placement']['cpus']}" in direct
+
+
+def test_a_job_that_grid_engine_packs_onto_too_few_nodes_for_its_gpus_fails(account):
+    job = account.run("echo ran", {"gpus": 2, "nodes": 2, "cpus": 4, "walltime": "5m"})
+    assert (job["state"], job["stdout"]) == ("failed", "")
+    assert "1 of 2 nodes" in job["stderr"]

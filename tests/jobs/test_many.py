@@ -92,7 +92,8 @@ def test_an_unfinished_job_is_replaced_and_its_dependents_move_over(account, stu
     assert refused(student.post(path), 409) == [("wrong_state", "replace")]
     new = ok(student.post(path, change, idempotency_key="k"), 202)
     assert ok(student.post(path, change, idempotency_key="k"), 202)["id"] == new["id"]
-    assert refused(student.post(path, change), 409) == [("wrong_state", "replace")]
+    for again in (change, {}):
+        assert refused(student.post(path, again), 409) == [("wrong_state", "replace")]
     fail_dependents()
     assert states() == {"old": ("cancelled", "cancelled")} | dict.fromkeys(
         ["new", "needs", "follows"], ("accepted", "")

@@ -18,6 +18,7 @@ class Transfer:
     copied: list[str] = field(default_factory=list)
     replaced_older: list[str] = field(default_factory=list)  # of `copied`: targets known only by their times
     kept: list[str] = field(default_factory=list)  # only the target has changed
+    left_out: list[str] = field(default_factory=list)  # links and other entries that are not plain files
     conflicts: dict[str, str] = field(default_factory=dict)  # with the path that the source's version got
 
     def report(self, notify: Callable[[str], None], *, is_single_file: bool) -> int:

@@ -48,6 +48,7 @@ class Download(ABC):
                     path.mkdir(parents=True, exist_ok=True)
                 elif entry.kind != "file" and not self.is_single_file:
                     self.remote.transport.notify(f"{entry.path} is left out: it is a link, or else not a plain file.")
+                    self.result.left_out.append(str(path))
                 elif plan := self.plan(entry, path, history):
                     wanted[name] = Fetch(entry, path, partial(self.install, entry, path, plan, history))
             fetch_files(self.remote, self.source, sum(entry.size for entry in tree.values()), wanted, progress)

@@ -1,6 +1,7 @@
 """The list of what `jg run` sent to a run's folder. It tells the job's files from the copies that were sent."""
 
 import posixpath
+import time
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import accumulate
@@ -55,7 +56,8 @@ class Manifest(msgspec.Struct, dict=True):
             return True
         if entry.version == sent.version:
             return False
-        return (entry.size, entry.mtime) != (sent.size, sent.mtime) or sent.mtime >= self.cluster_time
+        is_within_run = 0 <= sent.mtime - self.cluster_time <= time.time() - self.local_time + 1
+        return (entry.size, entry.mtime) != (sent.size, sent.mtime) or is_within_run
 
     def baseline(self, entry: FileEntry) -> Baseline:
         sent = self.sent_as(entry)

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from urllib.parse import quote
 
 from jobgate_client.downloads import Download, Plan
 from jobgate_client.history import History, digest, fingerprint
@@ -27,18 +26,14 @@ class Output(Download):
     def __init__(self, remote: Remote, manifest: Manifest, path: str, before: Fingerprints) -> None:
         super().__init__(remote, f"{manifest.folder}/{path}", Path(path), manifest)
         self.before = before
-        self._has_new_entries = False
-        self._was_sent = path == "." or quote(os.fsencode(path)) in manifest.files
 
     @property
     def is_missing(self) -> bool:
-        """After `run`, return True if the job wrote nothing there. A folder that it made counts, even if empty."""
-        is_new_folder = not (self.is_single_file or self._was_sent)
-        return not (self.result.copied or self.result.conflicts or self._has_new_entries or is_new_folder)
+        """After `run`, return True if the job wrote no file there."""
+        return not (self.result.copied or self.result.conflicts)
 
     def includes(self, entry: FileEntry) -> bool:
         sent = self.manifest.sent_as(entry)
-        self._has_new_entries |= sent is None
         return sent is None or (entry.version != sent.version and entry.kind != "folder")
 
     def plan(self, entry: FileEntry, path: Path, history: History) -> Plan | None:

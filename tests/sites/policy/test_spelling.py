@@ -38,6 +38,7 @@ def options(verdict):
         ("--gpus-per-node=2 --cpus-per-gpu=4 --mem-per-gpu=8G", "--gpus-per-node=2 --cpus-per-gpu=4 --mem-per-gpu=8G"),
         ("-n 4 --mem=1G", "--nodes=1 --ntasks=4 --mem=1G"),
         ("-n 4 --gres=gpu:1", "--gres=gpu:1 --nodes=1 --ntasks=4"),
+        ("-N 1-2 -w node[1-2]", "--nodes=2 --nodelist='node[1-2]'"),
         ("--gpus=5", "--nodes=2 --gpus=5"),
         ("-N 1-2 -n 20", "--nodes=2 --ntasks=20"),
     ],
@@ -109,14 +110,15 @@ def test_memory_for_each_cpu_of_a_node_of_unknown_size_is_not_within_a_grant():
 def test_a_sites_own_options_join_the_scripts():
     site = lab(
         "[slurm]",
-        'options = ["-C gpu", "--gres scratch:1", "--licenses=fs", "--nv"]',
+        'options = ["-C gpu", "--gres scratch:1", "--licenses=fs", "--nv", "-A all"]',
         'other_features = ["ib"]',
         'plugin_options = ["--container-image", "container-writable"]',
     )
-    script = sbatch("--gres=gpu:1 -C 'ib&gpu' -L other", "--container-image 'a b\\#c' --container-writable")
+    script = sbatch("--gres=gpu:1 -C 'ib&gpu' -L other -A all", "--container-image 'a b\\#c' --container-writable")
     verdict = accepted(site, script)
     assert options(verdict) == (
-        "--gres=gpu:1,scratch:1 --constraint='gpu&ib' --container-image='a b#c' --container-writable --licenses=fs --nv"
+        "--gres=gpu:1,scratch:1 --constraint='gpu&ib' --container-image='a b#c' --container-writable "
+        "--licenses=fs --nv --account=all"
     )
     assert [(warning.code, warning.line) for warning in verdict.warnings] == [("directive_ignored", 2)]
     assert "-l centos=7" in accepted(grid_engine_site('gpu_resource = "gpu"\noptions = ["-l centos=7"]')).directives
@@ -128,6 +130,9 @@ def test_a_sites_own_options_join_the_scripts():
         ('slurm.options = ["--mem=1G"]', "sets --mem"),
         ('slurm.options = ["--gres=nvme:1,gpu:1"]', "sets --gres"),
         ('slurm.options = ["-C gpu -N 2"]', "more than one"),
+        ('slurm.options = ["--mem-per-c 1G"]', "sets --mem-per-cpu"),
+        ('slurm.options = ["--tres-per-task=gres/gpu:4"]', "sets --tres-per-task"),
+        ('sge.options = ["-l a=1,h_vmem=100G"]', "sets h_vmem"),
         ('slurm.options = ["gpu"]', "not an option"),
         ('slurm.plugin_options = ["--gpus-per"]', "sbatch's own"),
         ('sge.options = ["-l a=1 -pe smp 4"]', "sets -pe"),

@@ -85,6 +85,7 @@ def test_an_option_reaches_the_scheduler(verdict, directive):
         (slurm("--nice=-5"), "option_refused", "--nice=-5"),
         (slurm("-w /etc/hosts"), "invalid_value", "list of nodes"),
         (slurm("-w n[1-999999][1-999999]"), "invalid_value", "10000 nodes"),
+        (slurm("-B " + ":".join(["999"] * 120), "-p cpunodes"), "option_refused", "--extra-node-info"),
         (slurm("--exclusive=topo"), "option_refused", "does not get"),
         (slurm("--gres=nvme:100"), "unknown_option", "'nvme'"),
         (slurm("-d singleton,afterok:1"), "option_refused", "depends_on"),

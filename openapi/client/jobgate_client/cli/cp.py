@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from argparse import Namespace
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -57,13 +58,19 @@ def cp(given: Namespace) -> int:
     client = connect(given)
     sources, target = [_place(client, each) for each in given.sources], _place(client, given.target)
     is_inside = target.is_inside or len(sources) > 1
+    names = Counter(
+        each.name for each, typed in zip(sources, given.sources, strict=True) if not _means_contents(each, typed)
+    )
+    if twice := [name for name, times in names.items() if times > 1]:
+        raise Misuse(
+            f"Several sources are named {some_of(twice)}, and would overwrite each other. Copy them one by one."
+        )
     count = moved = code = 0
     for source, typed in zip(sources, given.sources, strict=True):
         path = target.path
         # A folder takes the target's name, so that the same command twice does not nest it.
         if is_inside or (target.is_folder() and not source.is_folder()):
-            means_contents = source.is_inside and typed.endswith((".", ":"))
-            path = posixpath.join(path, "" if means_contents else source.name)
+            path = posixpath.join(path, "" if _means_contents(source, typed) else source.name)
         try:
             with bar(source.name) as progress:
                 count += _copy(source, target.workspace, path, given, progress)
@@ -76,6 +83,10 @@ def cp(given: Namespace) -> int:
     if given.json:
         print_json({"files": count, "bytes": moved})
     return code
+
+
+def _means_contents(source: Place, typed: str) -> bool:
+    return source.is_inside and typed.endswith((".", ":"))
 
 
 def _copy(source: Place, workspace: Workspace | None, path: str, given: Namespace, progress: Progress) -> int:

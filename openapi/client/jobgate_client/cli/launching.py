@@ -13,6 +13,13 @@ LAUNCHERS = ("srun", "mpirun", "mpiexec")
 
 ONE_PROCESS = '#!/bin/bash\nexec -- "$@"\n'
 OWN_LAUNCHER = '#!/bin/bash\n# The command starts its own processes.\nexec -- "$@"\n'
+SRUN = '#!/bin/bash\nexec srun -- "$@"\n'
+# Slurm 22.05's srun does not take the job's CPUs for each task by itself. Given those and no number of tasks, it
+# would start as many as fit, and a job can get more CPUs than it asked for.
+SRUN_ON_SLURM = """#!/bin/bash
+[ -z "$SLURM_CPUS_PER_TASK" ] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
+exec srun --ntasks="${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}" -- "$@"
+"""
 # Grid Engine supplies srun only to a script that calls it.
 OWN_SRUN = '#!/bin/bash\nshift\nexec srun "$@"\n'
 
@@ -33,6 +40,4 @@ def checked_script(client: Client, spec: dict[str, Any], *, no_srun: bool = Fals
     is_parallel = verdict.placement.nodes > 1 or spec.get("resources", {}).get("tasks", 1) > 1
     if not (is_parallel or site.profile.get("advice", {}).get("srun")):
         return ONE_PROCESS
-    # Slurm 22.05's srun does not take the job's CPUs for each task by itself.
-    cpus = '[ -z "$SLURM_CPUS_PER_TASK" ] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK\n'
-    return f'#!/bin/bash\n{cpus if site.scheduler == "slurm" else ""}exec srun -- "$@"\n'
+    return SRUN_ON_SLURM if site.scheduler == "slurm" else SRUN

@@ -59,9 +59,12 @@ def run(given: Namespace) -> int:
     except (Stopped, JobgateError, OSError) as cause:
         _give_up(client, job, workspace, folder, cause, cancel=isinstance(cause, Stopped) and not given.detach)
         raise
-    fetched = [_fetch(Output(workspace.remote, manifest, path, before)) for path, before in outputs.items()]
+    wanted = [Output(workspace.remote, manifest, path, before) for path, before in outputs.items()]
+    fetched = [_fetch(output) for output in wanted]
     has_all = all(fetched)
-    if given.clean and has_all and code == 0:
+    if given.clean and any(output.result.left_out for output in wanted):
+        say(f":{folder} is not removed, since it holds outputs that were left out.")
+    elif given.clean and has_all and code == 0:
         workspace.delete(folder, recursive=True)
     if given.json:
         print_json(job)
@@ -92,7 +95,8 @@ def _fetch(output: Output) -> bool:
         say(f"error: {path} was not fetched, and is still in :{output.manifest.folder}. {error}")
         return False
     if output.is_missing:
-        say(f"error: {path} is missing. The job did not write it: the cluster has only the copy that was sent.")
+        why = "it: the cluster has only the copy that was sent" if output.is_single_file else "any file there"
+        say(f"error: {path} is missing. The job did not write {why}.")
         return False
     for name, other in result.conflicts.items():
         say(f"error: {name} changed here while the job ran, and the job wrote it too. Kept both: the job's is {other}.")
