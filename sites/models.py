@@ -24,9 +24,9 @@ class Site(models.Model):
     hosts = models.JSONField("login hosts")
     port = models.PositiveIntegerField()
     user = models.CharField("control account", max_length=64)
-    pool = models.JSONField(
-        default=list,
-        help_text="Without a pool every job runs as the control account, and projects can reach each other's files.",
+    pool = models.JSONField(default=list, help_text="Service accounts. Each project leases one.")
+    shared_user = models.BooleanField(
+        default=False, help_text="Without a pool, all projects may run as the control account, not just one."
     )
     key_file = models.TextField()
     known_hosts_file = models.TextField()

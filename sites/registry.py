@@ -51,6 +51,7 @@ class ConnectionSettings(Strict):
 class SiteSettings(ConnectionSettings):
     name: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=50)
     profile_text: Text
+    shared_user: bool
 
 
 def unsaved_site(**connection: Any) -> Site:

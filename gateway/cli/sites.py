@@ -34,9 +34,16 @@ PROFILE = typer.Option(help="A TOML file, or the name of a bundled profile.")
 HOST = typer.Option(help="A login host. Several, split by commas, are tried in order.")
 KNOWN_HOSTS = _file("A file with the hosts' keys, as ssh-keyscan prints them.")
 KEY = _file("The private key's file. It is read from there, and not copied. So is a certificate in FILE-cert.pub.")
-USER = typer.Option(help="The control account, which polls. Without a pool it runs every job, too.")
+USER = typer.Option(help="The control account, which polls. Without a pool it runs one project's jobs, too.")
 Pool = Annotated[
     str | None, typer.Option(help="Service accounts, split by commas. Each approved account gets one of its own.")
+]
+SharedUser = Annotated[
+    bool | None,
+    typer.Option(
+        "--shared-user/--no-shared-user",
+        help="Without a pool, run all projects as --user. They can then read each other's files and secrets.",
+    ),
 ]
 ControlKey = Annotated[str | None, _file("The control account's own key. --key is then for the pool.")]
 Passphrase = Annotated[str | None, _file("A file whose first line is the keys' passphrase.")]
@@ -104,6 +111,7 @@ def add(
     passphrase_file: Passphrase = None,
     jump: Jump = None,
     jump_key: JumpKey = None,
+    shared_user: SharedUser = None,
 ) -> None:
     """Add a cluster, after logging in to it once."""
     site = Site(name=name.strip().lower())
@@ -126,6 +134,7 @@ def update(
     passphrase_file: Passphrase = None,
     jump: Jump = None,
     jump_key: JumpKey = None,
+    shared_user: SharedUser = None,
 ) -> None:
     """Change what is given, log in once, and end any pause after failed logins. An empty value clears an option."""
     site = _named(name)
@@ -193,6 +202,6 @@ def _connection(context: typer.Context) -> dict[str, Any]:
             fields[_FILES[option]] = value and str(Path(value).expanduser().absolute())
         elif option in _LISTS:
             fields[_LISTS[option]] = list(dict.fromkeys(value.replace(",", " ").split()))
-        elif option in ("user", "port"):
+        elif option in ("user", "port", "shared_user"):
             fields[option] = value
     return fields

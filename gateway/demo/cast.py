@@ -20,6 +20,7 @@ def connect_site(cluster: Cluster, profile_text: str) -> None:
         hosts=[cluster.host],
         port=cluster.port,
         user=cluster.user,
+        shared_user=True,
         key_file=str(cluster.key),
         known_hosts_file=str(cluster.known_hosts),
     )

@@ -46,7 +46,7 @@ def seed(size, port):
 def add_people_and_accounts(port):
     """Nothing is due on the sites, for which there is no cluster."""
     later, profile = timezone.now() + timedelta(days=99), files("gateway.demo").joinpath("profile.toml").read_text()
-    nowhere = {"hosts": ["127.0.0.1"], "port": port, "user": "svc", "next_poll_at": later}
+    nowhere = {"hosts": ["127.0.0.1"], "port": port, "user": "svc", "shared_user": True, "next_poll_at": later}
     sites = [Site.objects.create(name=name, profile_text=profile, **nowhere) for name in ("north", "south")]
     people = {
         name: User.objects.create(email=f"{name}@example.edu", is_employee=True, is_staff="admin" in name)

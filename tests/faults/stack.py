@@ -37,6 +37,7 @@ class Stack(Gateway):
         known_hosts.write_text("".join(f"[{host}]:{proxy.port} {host_key}" for host in hosts))
         key.write_text(cluster.key.read_text())
         settings = {"name": name, "profile_text": cluster.profile_text, "hosts": hosts, "port": proxy.port}
+        settings |= {"shared_user": True}
         settings |= {"user": cluster.user, "key_file": str(key), "known_hosts_file": str(known_hosts)}
         self._sites[name] = settings, cluster, proxy
         return proxy

@@ -65,6 +65,7 @@ def site(db, tmp_path):
         hosts=["127.0.0.1"],
         port=1,
         user="svc",
+        shared_user=True,
         key_file=missing,
         known_hosts_file=missing,
     )

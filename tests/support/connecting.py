@@ -35,7 +35,8 @@ def discovered(cluster, *flags):
 
 def add_site(cluster, folder, profile_text, *flags, name="lab"):
     (folder / "profile.toml").write_text(profile_text)
-    done = site_command("add", name, "--profile", folder / "profile.toml", *flags_of(cluster), *flags)
+    shared = [] if "--pool" in flags else ["--shared-user"]
+    done = site_command("add", name, "--profile", folder / "profile.toml", *flags_of(cluster), *shared, *flags)
     assert done.exit_code == 0, done.output
     return Site.objects.get(name=name)
 

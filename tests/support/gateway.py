@@ -142,6 +142,7 @@ class Gateway:
         profile.write_text(cluster.profile_text)
         usual = ["--profile", profile, "--host", cluster.host, "--port", cluster.port, "--user", cluster.user]
         usual += ["--known-hosts", cluster.known_hosts, "--key", cluster.key, "--pool", ",".join(cluster.pool)]
+        usual += [] if cluster.pool else ["--shared-user"]
         return self.cli("site", "add", name, *usual, *flags, check=check)
 
     def person(self, name, *flags):
