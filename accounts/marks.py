@@ -8,22 +8,40 @@ from accounts.codes import AccountCode
 from accounts.events import record_event
 from accounts.models import User
 from accounts.rights import require_admin
+from sites.codes import InputCode
 from sites.models import Site
-from sites.problems import Conflict, Problem
+from sites.problems import Conflict, Problem, Refusal
 
 
 def change_marks(
-    *, user: User, admin: User, is_member: bool, is_employee: bool, is_staff: bool, sites: Iterable[Site]
+    *,
+    user: User,
+    admin: User,
+    is_member: bool,
+    is_employee: bool,
+    is_staff: bool,
+    all_sites: bool,
+    sites: Iterable[Site],
 ) -> None:
+    """Set a person's roles. An administrator needs either `all_sites` or some `sites`."""
     require_admin(admin)
     sites = list(sites) if is_staff else []
+    if is_staff and not (all_sites or sites):
+        fix = "Tick a site or “Of all sites”, or untick “Administrator”."
+        raise Refusal(Problem(InputCode.INVALID_VALUE, "The administrator would have no site.", fix, "sites"))
+    if all_sites and sites:
+        detail = "An administrator has all sites or some, not both."
+        raise Refusal(Problem(InputCode.CONFLICTING_OPTIONS, detail, "Untick “Of all sites”, or the sites.", "sites"))
     if user == admin and (sites or not is_staff):
         detail = "You cannot take your own rights away."
         raise Conflict(Problem(AccountCode.NOT_ALLOWED, detail, "Ask another administrator."))
     marks = {"is_member": is_member or is_employee, "is_employee": is_employee, "is_staff": is_staff}
     with transaction.atomic():
-        if not User.objects.filter(pk=user.pk, erased_at=None).update(**marks):
+        if not User.objects.filter(pk=user.pk, erased_at=None).update(**marks, limited_to_sites=bool(sites)):
             raise Conflict(Problem(AccountCode.WRONG_STATE, "The person is erased.", "Add them anew."))
         user.sites.set(sites)
+        if not is_staff:  # or they would have the rights again if the person is ever reappointed
+            user.tokens.update(admin=False)
+            user.webhooks.update(admin=False)
         names = [site.name for site in sites]
         record_event("user.changed", subject=user, owner_id=user.pk, actor=admin, sites=names, **marks)

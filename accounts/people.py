@@ -44,6 +44,7 @@ def add_user(
         raise Refusal(Problem(AccountCode.NOT_ALLOWED, detail, "Add --admin, or leave out --site.", "site"))
     limited_to = [site_named(name) for name in sites]
     user = User(email=validate(Person, {"email": email}).email, is_member=True, is_employee=employee, is_staff=admin)
+    user.limited_to_sites = bool(limited_to)
     user.set_unusable_password()
     try:
         with transaction.atomic():

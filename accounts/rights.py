@@ -17,17 +17,17 @@ def visible(rows: QuerySet[Row], user: User, own: Q, account_field: str = "accou
         return rows.filter(own, **{account_field: user.only_account})
     if user.administers_all:
         return rows
-    return rows.filter(own | Q(site__in=user.site_ids) if user.is_staff else own)
+    return rows.filter(own | Q(site__in=user.site_ids) if user.has_admin_rights else own)
 
 
 def administered(rows: QuerySet[Row], user: User, site_field: str = "site") -> QuerySet[Row]:
     if user.administers_all:
         return rows
-    return rows.filter(**{f"{site_field}__in": user.site_ids}) if user.is_staff else rows.none()
+    return rows.filter(**{f"{site_field}__in": user.site_ids}) if user.has_admin_rights else rows.none()
 
 
 def admins_of(site_id: int) -> QuerySet[User]:
-    return User.objects.filter(Q(sites=None) | Q(sites=site_id), is_staff=True, is_active=True)
+    return User.objects.filter(Q(sites=None, limited_to_sites=False) | Q(sites=site_id), is_staff=True, is_active=True)
 
 
 def require_admin(user: User, site_id: int | None = None) -> None:

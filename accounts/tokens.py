@@ -13,7 +13,8 @@ from accounts.codes import AccountCode
 from accounts.events import record_event
 from accounts.lifecycle import accounts_used_by
 from accounts.models import Token, User
-from sites.problems import Problem, Refusal
+from sites.codes import InputCode
+from sites.problems import Forbidden, Problem, Refusal
 from sites.validation import Name, Strict
 
 
@@ -23,11 +24,16 @@ class TokenSpec(Strict):
     name: Name = Field(description="What it is for.")
     read_only: bool = False
     account: UUID | None = Field(None, description="Limits it to the jobs and files of one account, as for CI.")
+    admin: bool = Field(
+        False, description="Gives it your rights as an administrator. Only a session can ask for that, and no token."
+    )
     days: int = Field(365, ge=1, le=730, description="How long it works.")
 
 
-def add_token(*, user: User, spec: TokenSpec) -> tuple[Token, str]:
+def add_token(*, user: User, spec: TokenSpec, asked_by_token: bool = False) -> tuple[Token, str]:
     """Return the row and the secret, which cannot be had again."""
+    if spec.admin:
+        _check_admin_token(user, spec, asked_by_token)
     if spec.account and not accounts_used_by(user).filter(pk=spec.account).exists():
         detail, fix = f"You have no account {spec.account}.", "Give the id of one of yours."
         raise Refusal(Problem(AccountCode.UNKNOWN_ACCOUNT, detail, fix, "account"))
@@ -38,11 +44,25 @@ def add_token(*, user: User, spec: TokenSpec) -> tuple[Token, str]:
             name=spec.name,
             digest=_digest(secret),
             read_only=spec.read_only,
+            admin=spec.admin,
             account_id=spec.account,
             expires_at=expires_at,
         )
-        record_event("token.added", subject=token, owner_id=user.pk, name=token.name)
+        record_event("token.added", subject=token, owner_id=user.pk, name=token.name, admin=token.admin)
     return token, secret
+
+
+def _check_admin_token(user: User, spec: TokenSpec, asked_by_token: bool) -> None:
+    """Refuse unless an administrator asks in person. Their session has passed the second factor, if they need one."""
+    if not user.is_staff:
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "You are not an administrator.", "Leave it out.", "admin"))
+    if asked_by_token:
+        detail = "A token cannot make a token with an administrator's rights."
+        fix = "Sign in and make it on the page “Tokens”, or run `jobgate token add` on the gateway's host."
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, fix, "admin"))
+    if spec.account:
+        detail = "A token for one account cannot have an administrator's rights."
+        raise Refusal(Problem(InputCode.CONFLICTING_OPTIONS, detail, "Choose one of the two.", "admin"))
 
 
 def revoke_token(*, token: Token, actor: User) -> None:
@@ -57,6 +77,7 @@ def find_token(secret: str) -> Token | None:
     for token in Token.objects.select_related("user").filter(digest=_digest(secret)).order_by():
         if token.expires_at > timezone.now() and token.user.is_active:
             token.user.only_account = token.account_id
+            token.user.admin_rights_withheld = not token.admin
             return token
     return None
 

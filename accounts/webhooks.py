@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Annotated
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from pydantic import AfterValidator, Field, HttpUrl
 
 from accounts.addresses import may_reach
@@ -40,6 +40,11 @@ class WebhookSpec(Strict):
     )
 
 
+def webhooks_for(user: User) -> QuerySet[Webhook]:
+    """Return the user's webhooks. Those that get the sites' events are hidden from a token that cannot read these."""
+    return user.webhooks.filter(admin=False) if user.admin_rights_withheld else user.webhooks.all()
+
+
 def add_webhook(*, user: User, spec: WebhookSpec) -> Webhook:
     host = (spec.url.host or "").strip("[]")
     with suppress(ValueError):  # a name is judged at each call, by the address that it then has
@@ -49,7 +54,7 @@ def add_webhook(*, user: User, spec: WebhookSpec) -> Webhook:
         raise Refusal(Problem(AccountCode.TOO_MANY_WEBHOOKS, f"You have {MAX_WEBHOOKS} webhooks.", "Delete one."))
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     with transaction.atomic():
-        webhook = user.webhooks.create(url=str(spec.url), kinds=spec.kinds, secret=secret)
+        webhook = user.webhooks.create(url=str(spec.url), kinds=spec.kinds, secret=secret, admin=user.has_admin_rights)
         record_event("webhook.added", subject=webhook, owner_id=user.pk, actor=user)
     return webhook
 
@@ -61,8 +66,8 @@ def delete_webhook(*, webhook: Webhook, actor: User) -> None:
 
 
 def queue_deliveries(events: Sequence[Event]) -> None:
-    """A webhook gets what its owner would see in /events."""
-    concerned = Q(user__in={event.owner_id for event in events}) | Q(user__is_staff=True)
+    """A webhook gets what the token or session that added it would see in /events."""
+    concerned = Q(user__in={event.owner_id for event in events}) | Q(admin=True)
     webhooks = Webhook.objects.filter(concerned, is_gone=False, user__is_active=True).select_related("user")
     deliveries = [
         Delivery(webhook=webhook, event=event)
@@ -75,6 +80,6 @@ def queue_deliveries(events: Sequence[Event]) -> None:
 
 
 def _wants(webhook: Webhook, event: Event) -> bool:
-    may_see = event.owner_id == webhook.user_id or webhook.user.administers(event.site_id or 0)
+    may_see = event.owner_id == webhook.user_id or (webhook.admin and webhook.user.administers(event.site_id or 0))
     is_new = event.created_at >= webhook.created_at
     return may_see and is_new and any(fnmatchcase(event.kind, kind) for kind in webhook.kinds or ["*"])

@@ -38,7 +38,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if not (settings.METRICS_TOKEN and compare_digest(secret.encode(), settings.METRICS_TOKEN.encode())):
         token = find_token(secret)
         if token is None or not token.user.administers_all:
-            fix = "Send JOBGATE_METRICS_TOKEN, or an administrator's token."
+            fix = "Send JOBGATE_METRICS_TOKEN, or a token with the rights of an administrator of all sites."
             return http_problem(403 if token else 401, "The metrics are not public.", fix)
     return HttpResponse(generate_latest(Gateway()), content_type=CONTENT_TYPE_LATEST)
 

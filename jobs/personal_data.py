@@ -15,6 +15,7 @@ from accounts.events import record_event
 from accounts.lifecycle import move_account
 from accounts.models import Account, AccountRequest, Event, Identity, Mail, User
 from accounts.rights import require_admin
+from accounts.webhooks import webhooks_for
 from jobs.blocking import block
 from jobs.models import Label, Payload
 from jobs.states import OPEN
@@ -38,7 +39,7 @@ def export(user: User) -> Iterator[str]:
         "person": User.objects.filter(pk=user.pk),
         "identities": Identity.objects.filter(user=user),
         "tokens": user.tokens.all(),
-        "webhooks": user.webhooks.all(),
+        "webhooks": webhooks_for(user),
         "requests": user.account_requests.all(),
         "accounts": user.accounts.all(),
         "memberships": user.memberships.all(),

@@ -7924,6 +7924,7 @@ components:
           type: boolean
         admin:
           type: boolean
+          description: False for a token without these rights.
       required:
       - admin
       - email
@@ -7997,6 +7998,9 @@ components:
           type: string
         read_only:
           type: boolean
+        admin:
+          type: boolean
+          description: It has your rights as an administrator.
         account:
           type:
           - string
@@ -8014,6 +8018,7 @@ components:
           description: Shown this once.
       required:
       - account
+      - admin
       - created_at
       - expires_at
       - id
@@ -8034,6 +8039,10 @@ components:
           type: array
           items:
             type: string
+        admin:
+          type: boolean
+          description: It was added with an administrator's rights, and gets the sites'
+            events.
         gone:
           type: boolean
           description: It has answered 410, and gets nothing more.
@@ -8044,6 +8053,7 @@ components:
           type: string
           description: To check signatures with. Shown this once.
       required:
+      - admin
       - created_at
       - gone
       - id
@@ -8780,6 +8790,9 @@ components:
           type: string
         read_only:
           type: boolean
+        admin:
+          type: boolean
+          description: It has your rights as an administrator.
         account:
           type:
           - string
@@ -8794,6 +8807,7 @@ components:
           format: date-time
       required:
       - account
+      - admin
       - created_at
       - expires_at
       - id
@@ -8819,6 +8833,11 @@ components:
           - type: 'null'
           description: Limits it to the jobs and files of one account, as for CI.
           title: Account
+        admin:
+          description: Gives it your rights as an administrator. Only a session can
+            ask for that, and no token.
+          title: Admin
+          type: boolean
         days:
           description: How long it works. By default `365`.
           maximum: 730
@@ -9004,6 +9023,10 @@ components:
           type: array
           items:
             type: string
+        admin:
+          type: boolean
+          description: It was added with an administrator's rights, and gets the sites'
+            events.
         gone:
           type: boolean
           description: It has answered 410, and gets nothing more.
@@ -9011,6 +9034,7 @@ components:
           type: string
           format: date-time
       required:
+      - admin
       - created_at
       - gone
       - id

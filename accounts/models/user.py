@@ -33,9 +33,8 @@ class User(AbstractBaseUser):
         max_length=10, choices=Affiliation, blank=True, help_text="What the identity provider said most recently."
     )
     is_staff = models.BooleanField("administrator", default=False)
-    sites = models.ManyToManyField(
-        Site, blank=True, related_name="+", help_text="Limits an administrator to these. With none, it is all sites."
-    )
+    sites = models.ManyToManyField(Site, blank=True, related_name="+", help_text="Limits an administrator to these.")
+    limited_to_sites = models.BooleanField(default=False, help_text="The limit holds even if none of them is left.")
     is_active = models.BooleanField("active", default=True, help_text="Otherwise the person is blocked.")
     created_at = models.DateTimeField(default=timezone.now)
     erased_at = models.DateTimeField(null=True, blank=True)
@@ -43,6 +42,7 @@ class User(AbstractBaseUser):
     objects: ClassVar[UserManager] = UserManager()
 
     only_account: uuid.UUID | None = None  # set for a request whose token is limited to one account
+    admin_rights_withheld = False  # set for a request whose token was not given them
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
 
@@ -58,14 +58,19 @@ class User(AbstractBaseUser):
     def counts_as_member(self) -> bool:
         return self.is_member or self.is_employee or bool(self.affiliation)
 
+    @property
+    def has_admin_rights(self) -> bool:
+        """Return True if the person is an administrator, and may act as one in this request."""
+        return self.is_staff and not self.admin_rights_withheld
+
     @cached_property
     def site_ids(self) -> list[int]:
         """The sites to which an administrator is limited."""
-        return list(self.sites.values_list("pk", flat=True)) if self.is_staff and not self.only_account else []
+        return list(self.sites.values_list("pk", flat=True)) if self.has_admin_rights else []
 
     @property
     def administers_all(self) -> bool:
-        return self.is_staff and not self.only_account and not self.site_ids
+        return self.has_admin_rights and not self.limited_to_sites and not self.site_ids
 
     def administers(self, site_id: int) -> bool:
         return self.administers_all or site_id in self.site_ids
@@ -86,6 +91,7 @@ class Token(models.Model):
         "Account", models.CASCADE, null=True, blank=True, help_text="The only one that it opens."
     )
     read_only = models.BooleanField(default=False)
+    admin = models.BooleanField("administrator's rights", default=False)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
 

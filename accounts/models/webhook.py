@@ -13,6 +13,7 @@ class Webhook(models.Model):
     url = models.CharField(max_length=2000)
     kinds = models.JSONField(default=list)
     secret = models.CharField(max_length=100)
+    admin = models.BooleanField(default=False, help_text="It gets the events of the sites that its owner administers.")
     created_at = models.DateTimeField(default=timezone.now)
     is_gone = models.BooleanField(default=False, help_text="The receiver has answered 410, and gets nothing more.")
     failures = models.PositiveIntegerField(default=0, help_text="In a row.")

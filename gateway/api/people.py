@@ -31,7 +31,7 @@ class MeSerializer(Shape):
     email = serializers.CharField()
     member = serializers.BooleanField(source="counts_as_member")
     employee = serializers.BooleanField(source="counts_as_employee")
-    admin = serializers.BooleanField(source="is_staff")
+    admin = serializers.BooleanField(source="has_admin_rights", help_text="False for a token without these rights.")
 
 
 class Me(APIView):
@@ -53,6 +53,7 @@ class TokenSerializer(Shape):
     id = serializers.UUIDField()
     name = serializers.CharField()
     read_only = serializers.BooleanField()  # type: ignore[assignment]
+    admin = serializers.BooleanField(help_text="It has your rights as an administrator.")
     account = serializers.UUIDField(source="account_id", allow_null=True, help_text="The only one that it opens.")
     created_at = serializers.DateTimeField()
     expires_at = serializers.DateTimeField()
@@ -74,7 +75,8 @@ class Tokens(mixins.ListModelMixin, GenericViewSet[Token]):
     @extend_schema(request=TokenSpec, responses={201: NewTokenSerializer}, examples=[examples.TOKEN])
     def create(self, request: Request) -> Response:
         """Make a token."""
-        token, secret = add_token(user=caller(request), spec=validate(TokenSpec, body(request)))
+        spec = validate(TokenSpec, body(request))
+        token, secret = add_token(user=caller(request), spec=spec, asked_by_token=isinstance(request.auth, Token))
         return Response({**TokenSerializer(token).data, "token": secret}, status=201)
 
     def destroy(self, request: Request, pk: str) -> Response:

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from accounts.models import Delivery, Webhook
-from accounts.webhooks import WebhookSpec, add_webhook, delete_webhook
+from accounts.webhooks import WebhookSpec, add_webhook, delete_webhook, webhooks_for
 from gateway.api.authentication import caller
 from gateway.api.bodies import body
 from gateway.api.shapes import OptionalText, Shape
@@ -28,6 +28,9 @@ class WebhookSerializer(Shape):
     id = serializers.UUIDField()
     url = serializers.CharField()
     kinds = serializers.ListField(child=serializers.CharField())
+    admin = serializers.BooleanField(
+        help_text="It was added with an administrator's rights, and gets the sites' events."
+    )
     gone = serializers.BooleanField(source="is_gone", help_text="It has answered 410, and gets nothing more.")
     created_at = serializers.DateTimeField()
 
@@ -56,7 +59,7 @@ class Webhooks(ReadOnlyModelViewSet[Webhook]):
     serializer_class = WebhookSerializer
 
     def get_queryset(self) -> QuerySet[Webhook]:
-        return caller(self.request).webhooks.all()
+        return webhooks_for(caller(self.request))
 
     @extend_schema(request=WebhookSpec, responses={201: NewWebhookSerializer}, examples=[EXAMPLE])
     def create(self, request: Request) -> Response:

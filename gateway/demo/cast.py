@@ -34,4 +34,5 @@ def person(role: str) -> dict[str, str]:
     password = secrets.token_urlsafe(12)
     user.set_password(password)
     user.save(update_fields=["password"])
-    return {"email": email, "password": password, "token": add_token(user=user, spec=TokenSpec(name="demo"))[1]}
+    _token, secret = add_token(user=user, spec=TokenSpec(name="demo", admin=user.is_staff))
+    return {"email": email, "password": password, "token": secret}

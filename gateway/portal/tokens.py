@@ -24,6 +24,12 @@ class TokenForm(Form):
     def __init__(self, data: QueryDict | None, user: User) -> None:
         super().__init__(data)
         self.fields["account"] = account_choice("It opens", accounts_used_by(user), blank="Everything of mine")
+        if user.is_staff:
+            self.fields["admin"] = forms.BooleanField(
+                label="It has my rights as an administrator",
+                help_text="Whoever holds it can then act as an administrator, without a second factor.",
+                required=False,
+            )
 
 
 @page("GET", "POST")

@@ -33,12 +33,13 @@ class MarksForm(StepForm):
     is_member = forms.BooleanField(label="Member of the university", required=False)
     is_employee = forms.BooleanField(label="Employee: needs no tutor, and may be one", required=False)
     is_staff = forms.BooleanField(label="Administrator", required=False)
+    all_sites = forms.BooleanField(label="Of all sites", required=False)
     sites = forms.ModelMultipleChoiceField(
         Site.objects.all(), label="Of these sites only", required=False, widget=forms.CheckboxSelectMultiple
     )
 
     def fit_to(self, row: User | None) -> None:
-        self.initial = forms.model_to_dict(row, self.fields) if row else {}
+        self.initial = forms.model_to_dict(row, self.fields) | {"all_sites": row.administers_all} if row else {}
 
 
 @admin.register(User)

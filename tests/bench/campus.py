@@ -187,4 +187,5 @@ def headers_of(user):
     """For the API, and for pages."""
     (browser := Client()).force_login(user)
     cookies = "; ".join(f"{name}={cookie.value}" for name, cookie in browser.cookies.items())
-    return [{"Authorization": f"Bearer {add_token(user=user, spec=TokenSpec(name='bench'))[1]}"}, {"Cookie": cookies}]
+    _token, secret = add_token(user=user, spec=TokenSpec(name="bench", admin=user.is_staff))
+    return [{"Authorization": f"Bearer {secret}"}, {"Cookie": cookies}]

@@ -17,7 +17,7 @@ def seed():
     Site.objects.bulk_create(Site(**settings) for settings in json.load(sys.stdin))
     for name in ("researcher", "admin"):
         user = add_user(email=f"{name}@example.edu", employee=True, admin=name == "admin")
-        print(add_token(user=user, spec=TokenSpec(name="tests"))[1])
+        print(add_token(user=user, spec=TokenSpec(name="tests", admin=user.is_staff))[1])
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from accounts.admin.markup import page_of
 from accounts.leases import assign_unix_user
 from accounts.models import Account, AccountRequest, Event, Lease, Mail, Token, User
 from accounts.people import add_user
+from accounts.rights import admins_of
 from gateway.api.examples import APPLICATION, JOB
 from jobs.models import Job, StrayJob
 from sites.models import Maintenance, Site
@@ -206,6 +207,24 @@ def test_adding_and_marking_a_person(site, administrator, desk):
     desk.take("change", person, is_staff="on", sites=site.pk)
     assert (person.is_employee, person.is_staff, person.site_ids) == (True, True, [site.pk])
     assert "your own rights" in desk.take("change", administrator.user, is_staff=[])["__all__"][0]
+
+
+def test_an_administrator_who_loses_their_last_site_does_not_get_all(site, desk):
+    other = Site.objects.create(name="other", profile_text=site.profile_text, hosts=[], port=1)
+    person = add_user(email="limited@example.edu", admin=True, sites=["other"])
+
+    def rights():
+        fresh = User.objects.get(pk=person.pk)
+        return fresh.administers_all, fresh.administers(site.pk), fresh in admins_of(site.pk)
+
+    answer = desk.take("change", person, sites=[])
+    assert rights() == (False, False, False)
+    assert "Tick a site" in answer["sites"][0]
+    assert "not both" in desk.take("change", person, all_sites="on")["sites"][0]
+    other.delete()
+    assert rights() == (False, False, False)
+    desk.take("change", person, all_sites="on")
+    assert rights() == (True, True, True)
 
 
 def test_blocking_exporting_and_erasing(job, student, desk):

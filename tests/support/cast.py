@@ -17,7 +17,7 @@ from sites.models import Site
 class Caller:
     def __init__(self, user=None, token=None):
         self.user = user
-        self.token = token or (user and add_token(user=user, spec=TokenSpec(name="tests"))[1])
+        self.token = token or (user and add_token(user=user, spec=TokenSpec(name="tests", admin=user.is_staff))[1])
 
     def call(self, method, path, body=None, content_type="application/json", **headers):
         """A body of bytes is sent as it is."""

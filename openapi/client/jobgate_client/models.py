@@ -93,6 +93,8 @@ class TokenSpec(TypedDict, total=False):
     read_only: bool
     account: str | None
     """Limits it to the jobs and files of one account, as for CI."""
+    admin: bool
+    """Gives it your rights as an administrator. Only a session can ask for that, and no token."""
     days: int
     """How long it works. By default `365`."""
 
@@ -262,6 +264,7 @@ class Me(Struct, kw_only=True):
     member: bool
     employee: bool
     admin: bool
+    """False for a token without these rights."""
 
 
 class NewToken(Struct, kw_only=True):
@@ -270,6 +273,8 @@ class NewToken(Struct, kw_only=True):
     id: str
     name: str
     read_only: bool
+    admin: bool
+    """It has your rights as an administrator."""
     account: str | None
     """The only one that it opens."""
     created_at: datetime
@@ -386,6 +391,8 @@ class Token(Struct, kw_only=True):
     id: str
     name: str
     read_only: bool
+    admin: bool
+    """It has your rights as an administrator."""
     account: str | None
     """The only one that it opens."""
     created_at: datetime

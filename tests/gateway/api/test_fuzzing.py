@@ -34,6 +34,7 @@ schema.app = application
 def test_no_reply_departs_from_the_schema(route, job, account, student, data):
     case = data.draw(route.as_strategy() | route.as_strategy(generation_mode=schemathesis.GenerationMode.NEGATIVE))
     User.objects.update(is_staff=True)
+    student.user.tokens.update(admin=True)
     real = {"jobs": job.removeprefix("/jobs/"), "accounts": account.pk, "account-requests": account.request_id}
     if case.method == "GET":
         student.post(f"{job}/cancel")  # or `wait` and `follow` would wait

@@ -75,9 +75,10 @@ def tokens(given: Namespace) -> int:
                 each.name,
                 each.account and each.account[:8],
                 "no" if each.read_only else "yes",
+                "yes" if each.admin else "no",
                 moment(each.expires_at),
             ]
             for each in found
         ]
-        print_table(["ID", "NAME", "ONLY FOR", "WRITES", "EXPIRES"], rows)
+        print_table(["ID", "NAME", "ONLY FOR", "WRITES", "ADMIN", "EXPIRES"], rows)
     return 0
