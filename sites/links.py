@@ -10,8 +10,9 @@ from django.db import connection as database
 from django.utils import timezone
 from paramiko import Channel
 
+from sites.leased_connections import current_lease
 from sites.models import Link, Site
-from sites.remote.connection import Connection, Run
+from sites.remote.connection import CommandOverran, Connection, Run
 from sites.remote.errors import LoginRefused, NotSent, SshError
 from sites.remote.framing import Answer
 from sites.remote.keeping import kept_connection, kept_lanes
@@ -37,15 +38,17 @@ def opened(site: Site, user: str, *, start_shell: bool) -> Iterator[Run]:
             exchange = stack.enter_context(connection.shell()) if start_shell else connection.run
 
         def run_once(steps: Mapping[str, str], prelude: str) -> dict[str, Answer]:
-            with _reaching(site, user, proves_link=True), stack:
+            with _reaching(site, user, connection, proves_link=True), stack:
                 return exchange(steps, prelude)
 
         yield run_once
 
 
-def run(site: Site, user: str, steps: Mapping[str, str], prelude: str = "") -> dict[str, Answer]:
+def run(
+    site: Site, user: str, steps: Mapping[str, str], prelude: str = "", *, urgent: bool = False
+) -> dict[str, Answer]:
     with _reaching(site, user, proves_link=True) as connection:
-        return connection.run(steps, prelude)
+        return connection.run(steps, prelude, urgent=urgent)
 
 
 @contextmanager
@@ -58,7 +61,7 @@ def stream(site: Site, user: str, script: str) -> Iterator[Stream]:
 @contextmanager
 def channel(site: Site, user: str) -> Iterator[Channel]:
     """Only a failure to log in counts against the link: one slow transfer must not hold up the site's jobs."""
-    lanes = kept_lanes(site.name, site.login(user))
+    lanes = kept_lanes(site.name, site.login(user), current_lease(site, user))
     with _reaching(site, user, lanes.first) as connection:
         was_open = connection.is_open
         connection.open()
@@ -84,12 +87,14 @@ def pause(failures: int, longest: float = LONGEST_PAUSE_SECONDS) -> timedelta:
 def _reaching(
     site: Site, user: str, connection: Connection | None = None, *, proves_link: bool = False
 ) -> Iterator[Connection]:
-    connection = connection or kept_connection(site.name, site.login(user))
+    connection = connection or kept_connection(site.name, site.login(user), current_lease(site, user))
     failing = {link.user: link for link in Link.objects.filter(site=site, failures__gt=0)}
     _require_turn(site, failing, connection)
     release_database()
     try:
         yield connection
+    except CommandOverran:
+        raise  # a pause would hold up the login's other commands
     except SshError as error:
         _note_failure(failing.get(user) or Link(site=site, user=user), error)
         raise

@@ -5,18 +5,21 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 import paramiko
 
 from sites.remote.errors import NoAnswer, NotSent
 from sites.remote.framing import FIXED_COMMAND, Answer, Frame
+from sites.remote.lifetime import SharedTransport
 from sites.remote.login import CONNECT_SECONDS, Login, connect
 
 DEADLINE_SECONDS = 20
+GRACE_SECONDS = 5
+SEND_BYTES = 32_000  # one SSH packet
 MAX_OUTPUT_BYTES = 64 << 20
-MAX_CHANNELS = 8  # a stock sshd allows 10, and counts a closed one until it has noticed
+MAX_CHANNELS = 8  # and an urgent one: a stock sshd allows 10, and counts a closed one until it has noticed
 SHARED_FAILURE_SECONDS = 1  # until the first caller has stored the pause for the others
 
 Run = Callable[[Mapping[str, str], str], dict[str, Answer]]
@@ -29,109 +32,147 @@ IFS=:; for jg_dir in $jg_path; do [[ :$PATH: = *:"$jg_dir":* ]] || jg_dropped+=$
 PATH=$jg_dropped$PATH"""
 
 
+class CommandOverran(NoAnswer):
+    """One command took too long, or printed too much. That says nothing about the login."""
+
+
 class Connection:
+    """Logs in when needed, and again once the transport has broken, been retired, or reached its time limits."""
+
     def __init__(self, login: Login) -> None:
         self.login = login
         self._hosts = deque(login.hosts)
-        self._transport: paramiko.Transport | None = None
-        self._environment = ""
+        self._transports: list[SharedTransport] = []  # the last is the current one; the others may still be in use
         self._failure = NotSent()
         self._failed_until = 0.0
         self._connecting = threading.Lock()
         self._asking = threading.Lock()
         self._channels = threading.BoundedSemaphore(MAX_CHANNELS)
+        self._urgent_channel = threading.Lock()
 
     @property
     def is_open(self) -> bool:
-        return self._transport is not None and self._transport.is_active()
+        """Whether a command can be sent without logging in."""
+        return any(shared.is_usable for shared in self._transports)
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether any transport is open, even one that only finishes its commands."""
+        return any(shared.transport.is_active() for shared in self._transports)
 
     def open(self) -> paramiko.Transport:
-        with _within_deadline(self._connecting):
-            if self._transport is None or not self._transport.is_active():
-                self._transport = self._log_in()
-            return self._transport
+        with self._in_use() as shared:
+            return shared.transport
 
     def close(self) -> None:
-        if self._transport is not None:
-            self._transport.close()
+        for shared in self._transports:
+            shared.retire()
+            shared.transport.close()
 
-    def run(self, steps: Mapping[str, str], prelude: str = "") -> dict[str, Answer]:
-        """Run bash steps in order, in one round trip, and return each one's answer under its name."""
-        with self.shell() as run:
+    def run(self, steps: Mapping[str, str], prelude: str = "", *, urgent: bool = False) -> dict[str, Answer]:
+        """Run bash steps in order, in one round trip, and return each one's answer under its name.
+
+        One channel is reserved for `urgent` commands, so that they never wait for ordinary ones.
+        """
+        with self.shell(urgent=urgent) as run:
             return run(steps, prelude)
 
     @contextmanager
-    def shell(self) -> Iterator[Run]:
+    def shell(self, *, urgent: bool = False) -> Iterator[Run]:
         """For one `run`. The shell starts while the caller gets its steps ready."""
-        with _within_deadline(self._channels):
-            channel = _with_shell(self.new_channel())
+        with _within_deadline(self._urgent_channel if urgent else self._channels), self.channel() as (shared, channel):
+            _with_shell(channel)
             try:
-                yield lambda steps, prelude: self._exchange(channel, Frame(steps, f"{self._environment}\n{prelude}"))
+                yield lambda steps, prelude: self._exchange(
+                    shared, channel, Frame(steps, f"{shared.environment}\n{prelude}")
+                )
             finally:
                 with suppress(*BROKEN):
                     channel.close()  # if nothing was run; otherwise `_exchange` has, under its watchdog
 
-    def new_channel(self) -> paramiko.Channel:
-        transport = self.open()
-        try:
-            return self._channel(transport)
-        except NotSent:
-            if transport.is_active():
-                raise
-            return self._channel(self.open())  # a kept connection may have died unnoticed
+    @contextmanager
+    def channel(self) -> Iterator[tuple[SharedTransport, paramiko.Channel]]:
+        """Open a channel, and keep its transport open until the block ends."""
+        with ExitStack() as stack:
+            shared = stack.enter_context(self._in_use())
+            try:
+                channel = self._open_channel(shared)
+            except NotSent:
+                if shared.is_usable:
+                    raise
+                stack.close()
+                shared = stack.enter_context(self._in_use())  # a kept connection may have died unnoticed
+                channel = self._open_channel(shared)
+            yield shared, channel
 
-    def _log_in(self) -> paramiko.Transport:
+    @contextmanager
+    def _in_use(self) -> Iterator[SharedTransport]:
+        with _within_deadline(self._connecting):
+            if not (self._transports and self._transports[-1].acquire()):
+                still_open = [each for each in self._transports if each.transport.is_active()]
+                self._transports = [*still_open, self._log_in()]
+            shared = self._transports[-1]
+        try:
+            yield shared
+        finally:
+            shared.release()
+
+    def _log_in(self) -> SharedTransport:
         # Threads that waited behind a login share its failure. One try each would soon bring a ban.
         if time.monotonic() < self._failed_until:
             raise type(self._failure)(str(self._failure))
         try:
-            transport = connect(replace(self.login, hosts=tuple(self._hosts)))
-            self._environment = self._login_environment(transport)
+            shared = SharedTransport(connect(replace(self.login, hosts=tuple(self._hosts))))
+            shared.environment = self._login_environment(shared)
         except NotSent as failure:
             self._failure, self._failed_until = failure, time.monotonic() + SHARED_FAILURE_SECONDS
             raise
-        return transport
+        return shared
 
-    def _login_environment(self, transport: paramiko.Transport) -> str:
+    def _login_environment(self, shared: SharedTransport) -> str:
         """Code that sets what a login shell sets. The scheduler is often on no other PATH, and that shell is slow."""
         try:
-            channel = _with_shell(self._channel(transport))
-            answer = self._exchange(channel, Frame({"exports": _ASK_LOGIN_SHELL}))["exports"]
+            channel = _with_shell(self._open_channel(shared))
+            answer = self._exchange(shared, channel, Frame({"exports": _ASK_LOGIN_SHELL}))["exports"]
         except (NotSent, NoAnswer) as error:
-            transport.close()
+            shared.transport.close()
+            shared.release()
             self._hosts.rotate(-1)  # a login host can take the key and then hang, as on a dead mount
             raise NotSent(f"{error} The account needs a working login shell, and bash.") from error
         exports = shlex.quote(answer.data.decode(errors="surrogateescape"))
         return f"jg_path=$PATH; eval {exports}{_RESTORE_PATH}"
 
-    def _channel(self, transport: paramiko.Transport) -> paramiko.Channel:
+    def _open_channel(self, shared: SharedTransport) -> paramiko.Channel:
         deadline = time.monotonic() + CONNECT_SECONDS
         while True:
             try:
                 # paramiko keeps one error for the whole connection: of two refusals at once, one looks like a break.
                 with self._asking:
-                    return transport.open_session(timeout=CONNECT_SECONDS)
+                    return shared.transport.open_session(timeout=CONNECT_SECONDS)
             except BROKEN as error:
                 if not isinstance(error, paramiko.ChannelException):
-                    transport.close()
+                    shared.transport.close()  # sshd itself does not answer
                 elif time.monotonic() < deadline:
                     time.sleep(0.05)  # all of sshd's sessions are taken
                     continue
                 raise NotSent(f"The login host opened no channel for {self.login.user}: {error}") from error
 
-    def _exchange(self, channel: paramiko.Channel, frame: Frame) -> dict[str, Answer]:
-        # Some of paramiko's waits take no time limit. Closing the connection ends them all.
-        watchdog = threading.Timer(DEADLINE_SECONDS, channel.get_transport().close)
+    def _exchange(self, shared: SharedTransport, channel: paramiko.Channel, frame: Frame) -> dict[str, Answer]:
+        seconds = DEADLINE_SECONDS
+        deadline = time.monotonic() + seconds
+        # Some of paramiko's waits take no time limit. They last only if sshd itself hangs, and closing ends them.
+        watchdog = threading.Timer(seconds + GRACE_SECONDS, shared.transport.close)
         watchdog.daemon = True
         watchdog.start()
         try:
-            channel.sendall(frame.script)
-            channel.shutdown_write()
-            return frame.read(_receive(channel, frame.end))
+            _send(channel, frame.script, deadline)
+            return frame.read(_receive(channel, frame.end, deadline))
+        except TimeoutError as error:
+            # sshd counts the command's session until it ends, and the wire may be dead. Later commands log in anew.
+            shared.retire()
+            raise CommandOverran(f"A command of {self.login.user} gave no answer in {seconds} s.") from error
         except BROKEN as error:
-            raise NoAnswer(
-                f"The connection of {self.login.user} broke, or gave no answer in {DEADLINE_SECONDS} s."
-            ) from error
+            raise NoAnswer(f"The connection of {self.login.user} broke.") from error
         finally:
             with suppress(*BROKEN):
                 channel.close()
@@ -147,16 +188,30 @@ def _with_shell(channel: paramiko.Channel) -> paramiko.Channel:
     return channel
 
 
-def _receive(channel: paramiko.Channel, end: bytes) -> bytes:
+def _send(channel: paramiko.Channel, script: bytes, deadline: float) -> None:
+    for start in range(0, len(script), SEND_BYTES):
+        _limit_wait(channel, deadline)
+        channel.sendall(script[start : start + SEND_BYTES])
+    channel.shutdown_write()
+
+
+def _receive(channel: paramiko.Channel, end: bytes, deadline: float) -> bytes:
     # stderr needs no draining: the script sends none, and an rc file's fits into the channel's window.
     output = bytearray()
-    while chunk := channel.recv(1 << 20):
+    while len(output) <= MAX_OUTPUT_BYTES:
+        _limit_wait(channel, deadline)
+        if not (chunk := channel.recv(1 << 20)):
+            raise EOFError
         output += chunk
         if end in output[-len(chunk) - len(end) :]:
             return bytes(output)
-        if len(output) > MAX_OUTPUT_BYTES:
-            raise NoAnswer(f"The answer was longer than {MAX_OUTPUT_BYTES >> 20} MiB.")
-    raise EOFError
+    raise CommandOverran(f"The answer was longer than {MAX_OUTPUT_BYTES >> 20} MiB.")
+
+
+def _limit_wait(channel: paramiko.Channel, deadline: float) -> None:
+    if (seconds := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    channel.settimeout(seconds)
 
 
 @contextmanager

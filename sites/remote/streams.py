@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import paramiko
 
-from sites.remote.connection import BROKEN, DEADLINE_SECONDS, MAX_CHANNELS, Connection
+from sites.remote.connection import BROKEN, DEADLINE_SECONDS, GRACE_SECONDS, MAX_CHANNELS, Connection
 from sites.remote.errors import NoAnswer
 from sites.remote.login import Login
 
@@ -18,7 +18,6 @@ from sites.remote.login import Login
 FIXED_COMMAND = """bash --norc -c 'read -r n; eval "$(head -c "$n")"'"""
 CHUNK_BYTES = 256 << 10
 MAX_RECORD_BYTES = 1 << 20
-GRACE_SECONDS = 5
 
 
 class Stream:
@@ -135,6 +134,10 @@ class Lanes:
         self._lanes = [_Lane(self.first)]
         self._lock = threading.Lock()
 
+    @property
+    def is_connected(self) -> bool:
+        return any(lane.connection.is_connected for lane in self._lanes)
+
     @contextmanager
     def channel(self) -> Iterator[paramiko.Channel]:
         self.first.open()  # so that a refused key is tried once, and not once for each lane
@@ -143,7 +146,8 @@ class Lanes:
                 self._lanes.append(lane := _Lane(Connection(self.first.login)))
             lane.streams += 1
         try:
-            yield lane.connection.new_channel()
+            with lane.connection.channel() as (_, channel):
+                yield channel
         finally:
             with self._lock:
                 lane.streams -= 1

@@ -5,11 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
+from django.utils import timezone
 from paramiko.packet import Packetizer
 
+from accounts.models import Lease
+from sites import links
+from sites.models import Site
 from sites.remote import connection as module
-from sites.remote.connection import Connection
+from sites.remote.connection import MAX_CHANNELS, Connection
 from sites.remote.errors import NoAnswer, NotSent
+from sites.remote.keeping import kept_connection, kept_lanes
 from sites.remote.login import Login
 from tests.faults.lanes import at_once
 from tests.support.clusters import ask
@@ -49,7 +54,7 @@ def test_more_commands_at_once_than_sshd_has_sessions_each_run_once(slurm, conne
 
 def test_a_refused_session_is_asked_for_again_and_the_connection_kept(slurm, connection):
     transport, log = connection.open(), slurm.daemon("sshd").log
-    taken = [connection._channel(transport) for _ in range(10)]
+    taken = [transport.open_session() for _ in range(10)]
     refusals = log.read_text().count("no more sessions")
     with ThreadPoolExecutor(4) as threads:
         answers = [threads.submit(say, connection, "echo ran") for _ in range(4)]
@@ -91,3 +96,80 @@ def test_a_command_has_a_deadline_and_an_output_cap(connection, monkeypatch):
             patch.setattr(module, limit, value)
             say(connection, code)
         assert say(connection, "echo again") == "again\n"
+
+
+@pytest.fixture
+def site(transactional_db, site, slurm):
+    """The cluster's one Unix user is this site's pool."""
+    reach = {"port": slurm.port, "key_file": str(slurm.key), "known_hosts_file": str(slurm.known_hosts)}
+    Site.objects.update(pool=[slurm.user], **reach)
+    yield Site.objects.get()
+    for kept in (kept_connection, kept_lanes):
+        kept.close({None, *kept.connected_leases()})
+
+
+def as_pool(site, code, **options):
+    return links.run(site, site.pool[0], {"step": code}, **options)["step"].text
+
+
+def until_told(name):
+    return f"touch {name}.began; for _ in {{1..600}}; do [ -e {name}.go ] || sleep 0.2; done; echo {name}"
+
+
+def test_a_command_that_is_too_slow_breaks_no_other_and_pauses_no_login(slurm, site, monkeypatch):
+    with ThreadPoolExecutor(1) as thread:
+        other = thread.submit(as_pool, site, until_told("other"))
+        eventually((slurm.home / "other.began").exists)
+        with monkeypatch.context() as patch, pytest.raises(NoAnswer):  # noqa: PT012
+            patch.setattr(module, "DEADLINE_SECONDS", 1)
+            as_pool(site, until_told("other"))
+        (slurm.home / "other.go").touch()
+        assert other.result() == "other\n"
+    assert not site.links.filter(failures__gt=0)
+    assert as_pool(site, "echo next") == "next\n"
+
+
+def test_an_urgent_command_does_not_wait_for_slow_ones(slurm, site):
+    with ThreadPoolExecutor(MAX_CHANNELS) as threads:
+        slow = [threads.submit(as_pool, site, f"echo >>held; {until_told('slow')}") for _ in range(MAX_CHANNELS)]
+        eventually(lambda: (slurm.home / "slow.began").exists() and (slurm.home / "held").stat().st_size == len(slow))
+        as_pool(site, "touch slow.go", urgent=True)
+    assert {answer.result() for answer in slow} == {"slow\n"}
+
+
+def test_an_idle_connection_is_closed(connection, monkeypatch):
+    monkeypatch.setattr("sites.remote.lifetime.IDLE_SECONDS", 1)
+    transport = connection.open()
+    eventually(lambda: not transport.is_active())
+    assert say(connection, "echo again") == "again\n"
+
+
+def test_an_old_connection_is_replaced_and_closed_once_its_transfer_has_ended(slurm, site, monkeypatch):
+    with links.stream(site, slurm.user, "cat") as transfer:
+        old = transfer._channel.get_transport()
+        assert as_pool(site, "echo $AGE") == "\n"
+        ask(slurm, "echo 'export AGE=new' >>.profile")
+        monkeypatch.setattr("sites.remote.lifetime.GREATEST_AGE_SECONDS", 0)
+        assert as_pool(site, "echo $AGE") == "new\n"
+        with links.channel(site, slurm.user) as channel:
+            assert channel.get_transport() is not old
+        transfer.send(b"goes on\n")
+        assert transfer.read_until(b"\n") == b"goes on"
+    eventually(lambda: not old.is_active())
+
+
+def test_a_lease_takes_its_connections_and_exports_with_it(slurm, site, account):
+    """Only the database changes, as when another process ends the lease."""
+    Lease.objects.create(site=site, unix_user=slurm.user, account=account)
+    ask(slurm, "echo 'export LEFT=behind' >>.profile")
+    assert as_pool(site, "echo $LEFT") == "behind\n"
+    with links.channel(site, slurm.user) as old:
+        ask(slurm, "sed -i /LEFT/d .profile")
+        Lease.objects.update(released_at=timezone.now())
+        Lease.objects.create(site=site, unix_user=slurm.user, account=account)
+        assert as_pool(site, "echo $LEFT") == "\n"
+        with links.channel(site, slurm.user) as new:
+            eventually(lambda: not old.get_transport().is_active())
+            assert new.get_transport().is_active()
+        Lease.objects.filter(released_at=None).update(released_at=timezone.now())
+        eventually(lambda: not new.get_transport().is_active())

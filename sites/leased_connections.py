@@ -1,0 +1,54 @@
+"""Tying a pooled Unix user's SSH connections to its lease, so that the next project inherits none of them."""
+
+import logging
+import threading
+import time
+from functools import cache
+from typing import NoReturn
+
+from django.db import connection as database
+
+from sites.models import Site
+from sites.remote.keeping import LeaseId, kept_connection, kept_lanes
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 2
+
+
+def current_lease(site: Site, user: str) -> LeaseId | None:
+    """Return the lease under which the Unix user is reached now. Its connections will be closed when it ends."""
+    if user == site.user:
+        return None
+    rows = site.leases.filter(unix_user=user, released_at=None).values_list("pk", "created_at")
+    if not rows:
+        return None
+    _start_watching()
+    return LeaseId(*rows[0])
+
+
+@cache
+def _start_watching() -> None:
+    threading.Thread(target=_watch, daemon=True).start()
+
+
+def _watch() -> NoReturn:
+    """Each process checks for itself, since any other may end a lease."""
+    while True:
+        time.sleep(CHECK_SECONDS)
+        try:
+            _close_ended()
+        except Exception as error:  # the thread must outlive any failure of the database
+            log.warning("Cannot check which leases have ended: %s", error)
+
+
+def _close_ended() -> None:
+    if not (connected := kept_connection.connected_leases() | kept_lanes.connected_leases()):
+        return
+    try:
+        rows = Site.objects.filter(leases__in=[lease.pk for lease in connected], leases__released_at__isnull=False)
+        ended = {LeaseId(*row) for row in rows.values_list("leases", "leases__created_at")}
+    finally:
+        database.close()
+    kept_connection.close(ended)
+    kept_lanes.close(ended)
