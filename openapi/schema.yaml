@@ -8643,7 +8643,8 @@ components:
           type: object
           additionalProperties: {}
           readOnly: true
-          description: The offer and the rules, as `docs/profiles.md` explains.
+          description: 'The offer and the rules: the keys that `docs/profiles.md`
+            calls public.'
       required:
       - health
       - maintenance

@@ -12,6 +12,7 @@ from rest_framework.viewsets import ReadOnlyModelViewSet
 from gateway.api.shapes import Shape
 from jobs.census import censuses_of
 from sites.models import Site
+from sites.profiles.public import public_part
 from sites.schedulers.nodes import NodeState
 
 
@@ -70,11 +71,13 @@ class SiteSerializer(Shape):
     health = serializers.ChoiceField(["ok", "degraded", "unreachable"], help_text="As of the latest login and poll.")
     polled_at = serializers.DateTimeField(allow_null=True, help_text="A site is polled only while it has jobs.")
     maintenance = MaintenanceSerializer(source="coming_windows", many=True, help_text="Those that have not ended.")
-    profile = serializers.SerializerMethodField(help_text="The offer and the rules, as `docs/profiles.md` explains.")
+    profile = serializers.SerializerMethodField(
+        help_text="The offer and the rules: the keys that `docs/profiles.md` calls public."
+    )
 
     @extend_schema_field(serializers.DictField)
     def get_profile(self, site: Site) -> dict[str, Any]:
-        return site.profile.model_dump(mode="json", exclude_none=True)
+        return public_part(site.profile)
 
 
 class Sites(ReadOnlyModelViewSet[Site]):

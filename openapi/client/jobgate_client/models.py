@@ -326,7 +326,7 @@ class Site(Struct, kw_only=True):
     maintenance: list[Maintenance]
     """Those that have not ended."""
     profile: dict[str, Any]
-    """The offer and the rules, as `docs/profiles.md` explains."""
+    """The offer and the rules: the keys that `docs/profiles.md` calls public."""
 
 
 class Task(Struct, kw_only=True):
