@@ -15,7 +15,7 @@ from sites import links
 from sites.models import Site
 from sites.problems import Refusal
 from sites.remote.connection import DEADLINE_SECONDS
-from sites.remote.errors import SshError
+from sites.remote.errors import SshError, details_of
 from sites.remote.framing import Answer
 from sites.schedulers.interface import words_of
 from sites.schedulers.slurm_limits import limits_command, read_limits
@@ -24,6 +24,7 @@ from sites.validation import validate
 LEASE = timedelta(seconds=2 * DEADLINE_SECONDS + 2)
 COMMAND_SECONDS = DEADLINE_SECONDS - 3
 FAILURES_BEFORE_MAIL = 3
+SETUP_FAILED = "Setting it up on the cluster failed, and is tried again. The site's administrators can see why."
 
 
 def run_errands(site: Site) -> None:
@@ -34,7 +35,7 @@ def run_errands(site: Site) -> None:
             obstacle = _run_command(site, errand)
             _mirror(site, errand.account)
         except (SshError, Refusal) as error:
-            obstacle = str(error)
+            obstacle = details_of(error)
         if obstacle:
             _postpone(errand, obstacle)
         else:
@@ -96,7 +97,7 @@ def _postpone(errand: Errand, obstacle: str) -> None:
     due_at = timezone.now() + links.pause(failures, longest=600)
     with transaction.atomic():
         Errand.objects.filter(pk=errand.pk).update(failures=failures, error=obstacle, due_at=due_at)
-        Account.objects.filter(pk=account.pk, state=Account.State.PROVISIONING).update(detail=obstacle)
+        Account.objects.filter(pk=account.pk, state=Account.State.PROVISIONING).update(detail=SETUP_FAILED)
         others_were_told = Errand.objects.filter(account__site=account.site_id, failures__gte=failures).count() > 1
         if failures == FAILURES_BEFORE_MAIL and not others_were_told:
             text = f"The cluster has not yet followed a change of “{account.project}”. It is tried again. {obstacle}"

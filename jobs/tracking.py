@@ -26,7 +26,7 @@ from jobs.watching import Watched, store_findings
 from sites import links
 from sites.models import Site
 from sites.remote.connection import DEADLINE_SECONDS
-from sites.remote.errors import SshError
+from sites.remote.errors import SshError, details_of
 from sites.schedulers.interface import Order, Unreadable
 
 log = logging.getLogger(__name__)
@@ -50,9 +50,9 @@ def poll(site: Site) -> None:
     try:
         poll_now(site)
     except (SshError, Unreadable) as error:
-        outcome = {"poll_error": str(error)}
-        if str(error) != site.poll_error:
-            log.warning("The poll failed: %s", error, extra={"site": site.name})
+        outcome = {"poll_error": details_of(error)}
+        if details_of(error) != site.poll_error:
+            log.warning("The poll failed: %s", details_of(error), extra={"site": site.name})
     Site.objects.filter(pk=site.pk).update(
         next_poll_at=began + timedelta(seconds=site.profile.poll_interval), **outcome
     )

@@ -13,7 +13,7 @@ from paramiko import Channel
 from sites.leased_connections import current_lease
 from sites.models import Link, Site
 from sites.remote.connection import CommandOverran, Connection, Run
-from sites.remote.errors import LoginRefused, NotSent, SshError
+from sites.remote.errors import LoginRefused, NotSent, SshError, StillRefused, Unreachable
 from sites.remote.framing import Answer
 from sites.remote.keeping import kept_connection, kept_lanes
 from sites.remote.streams import Stream
@@ -106,27 +106,31 @@ def _require_turn(site: Site, failing: dict[str, Link], connection: Connection) 
     now = timezone.now()
     own = failing.get(connection.login.user)
     if own and own.retry_at > now:
-        raise NotSent(own.error)
+        raise _latest_failure(own)
     # When several accounts are refused, the key itself is probably revoked, and trying the rest would bring a ban.
     # The control account is tried all the same: no project can spoil its login, and every poll needs it.
     refused = {user: link for user, link in failing.items() if link.refusals and link.failed_at > now - REFUSAL_PAUSE}
     is_revoked = len(refused) >= REFUSED_ACCOUNTS_BEFORE_PAUSE - (site.user in refused)
     if is_revoked and connection.login.user != site.user and not connection.is_open:
-        raise NotSent(next(iter(refused.values())).error)
+        raise _latest_failure(next(iter(refused.values())))
     if own and not connection.is_open:
         # Of all threads and processes that see the pause end, one tries to log in.
         unchanged = Link.objects.filter(pk=own.pk, retry_at=own.retry_at)
         if not unchanged.update(retry_at=now + timedelta(seconds=LONGEST_PAUSE_SECONDS)):
-            raise NotSent(own.error)
+            raise _latest_failure(own)
+
+
+def _latest_failure(link: Link) -> NotSent:
+    return StillRefused(link.error) if link.refusals else Unreachable(link.error)
 
 
 def _note_failure(link: Link, error: SshError) -> None:
     now = timezone.now()
     refusals = link.refusals + 1 if isinstance(error, LoginRefused) else 0
     wait = REFUSAL_PAUSE if refusals >= REFUSALS_BEFORE_PAUSE else pause(link.failures + 1)
-    if str(error) != link.error:
-        log.warning("%s", error, extra={"site": link.site.name})
-    state = {"failures": link.failures + 1, "refusals": refusals, "error": str(error), "failed_at": now}
+    if error.details != link.error:
+        log.warning("%s", error.details, extra={"site": link.site.name})
+    state = {"failures": link.failures + 1, "refusals": refusals, "error": error.details, "failed_at": now}
     Link.objects.update_or_create(site=link.site, user=link.user, defaults=state | {"retry_at": now + wait})
 
 

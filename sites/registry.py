@@ -99,7 +99,7 @@ def _try_pool(site: Site, users: list[str]) -> list[str]:
         try:
             connect(site.login(user)).close()
         except SshError as error:
-            return [f"{error} The pool's accounts after {user} were not tried."]
+            return [f"{error.details} The pool's accounts after {user} were not tried."]
     return []
 
 
@@ -113,8 +113,8 @@ def _try_out(site: Site) -> list[str]:
     except SshError as error:
         # A host whose key is pinned is merely down. Any other is more likely misspelt.
         if isinstance(error, Misconfigured) or not _is_pinned(site):
-            raise Refusal(Problem(SiteCode.CONNECTION_REFUSED, str(error), "Nothing was saved.")) from None
-        return [f"{error} Jobs will wait in the gateway until it answers."]
+            raise Refusal(Problem(SiteCode.CONNECTION_REFUSED, error.details, "Nothing was saved.")) from None
+        return [f"{error.details} Jobs will wait in the gateway until it answers."]
     finally:
         connection.close()
     return [f"Not on {site.user}'s PATH, even in a login shell: {', '.join(missing)}."] if missing else []

@@ -20,7 +20,7 @@ from sites.models import Site
 from sites.profiles import profile_text
 from sites.registry import save_site, unsaved_site
 from sites.remote.connection import Connection
-from sites.remote.errors import SshError
+from sites.remote.errors import SshError, details_of
 from sites.schedulers.interface import Unreadable
 
 app = new_app()
@@ -91,7 +91,7 @@ def discover(
             survey = take_survey(find_scheduler(connection.run, scheduler), connection.run)
             text = draft_profile(survey, next(filter(is_plain, [survey.config.get("ClusterName", ""), "cluster"])))
         except (SshError, Unreadable) as error:
-            sys.exit(str(error))
+            sys.exit(details_of(error))
     print(text, end="")
     print(f"{text.count('CHECK:')} places are marked CHECK. Read them, then run `jobgate site add`.", file=sys.stderr)
 

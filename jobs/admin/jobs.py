@@ -106,6 +106,8 @@ class JobAdmin(DeskAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         state = ["state", "reason", "detail", "exit_code", "created_at", "started_at", "ended_at"]
+        if not obj.is_final:
+            state.insert(3, "login_error")
         sent = ["script", "command", "wrapper", "settings"] if hasattr(obj, "payload") else []  # unless it is erased
         return [
             ("The job", {"fields": ["id", "sender", "account", "size_asked", "site", "scheduler_job_id", "where"]}),
@@ -130,6 +132,11 @@ class JobAdmin(DeskAdmin):
             walltime,
         ]
         return ", ".join(filter(None, [*parts, job.tasks and f"{len(job.tasks)} tasks"]))
+
+    def login_error(self, job: Job) -> str:
+        """Return the hosts and files that `detail` leaves out, if the job's login is failing."""
+        link = job.site.links.filter(user=job.account.unix_user, failures__gt=0).first()
+        return link.error if link else "-"
 
     def where(self, job: Job) -> str:
         return format_html('{}:{} <a href="/jobs/{}">Its output</a>', job.account.unix_user, job.folder, job.pk)

@@ -49,13 +49,13 @@ def hosts(visit: Visit) -> Iterator[Finding]:
             connection.open()
         except HostKeyRefused as error:
             fix = f"Once the site has confirmed the key, put its line from ssh-keyscan into {site.known_hosts_file}."
-            yield failed("host key", str(error), fix)
+            yield failed("host key", error.details, fix)
         except Misconfigured as error:
             yield _no_login(visit, site.user, error)
             if isinstance(error, LoginRefused):
                 break
         except SshError as error:
-            down.append(str(error))
+            down.append(error.details)
         else:
             yield passed("host key", f"{host} shows a key that {site.known_hosts_file} trusts.")
             yield passed("login", f"{site.user} gets in on {host}.")
@@ -89,7 +89,9 @@ def pool(visit: Visit) -> Iterator[Finding]:
 
 def _no_login(visit: Visit, user: str, error: SshError) -> Finding:
     fix = f"Mend that until `ssh -i {visit.site.login(user).key_file} -l {user}` gets in without a question."
-    return failed("login", str(error), f"{fix} `jobgate site update {visit.site.name}` then ends the gateway's pause.")
+    return failed(
+        "login", error.details, f"{fix} `jobgate site update {visit.site.name}` then ends the gateway's pause."
+    )
 
 
 def keys(visit: Visit) -> Iterator[Finding]:

@@ -68,9 +68,11 @@ class Visit:
         except NoRunner:
             yield Finding(Outcome.SKIPPED, name, "It needs a login as an account of the pool.")
         except Misconfigured as error:
-            yield failed(name, str(error), f"Mend that, or name another file with `jobgate site update {self.site}`.")
+            yield failed(
+                name, error.details, f"Mend that, or name another file with `jobgate site update {self.site}`."
+            )
         except SshError as error:
-            yield failed(name, str(error), "Look for a hung file system or scheduler on the login host.")
+            yield failed(name, error.details, "Look for a hung file system or scheduler on the login host.")
         except Unreadable as error:
             yield failed(name, str(error), "Run that command on the login host, and check the scheduler's daemon.")
 

@@ -120,7 +120,7 @@ class Connection:
     def _log_in(self) -> SharedTransport:
         # Threads that waited behind a login share its failure. One try each would soon bring a ban.
         if time.monotonic() < self._failed_until:
-            raise type(self._failure)(str(self._failure))
+            raise type(self._failure)(self._failure.details)
         try:
             shared = SharedTransport(connect(replace(self.login, hosts=tuple(self._hosts))))
             shared.environment = self._login_environment(shared)

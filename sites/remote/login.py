@@ -7,7 +7,7 @@ import paramiko
 from paramiko.common import OPEN_FAILED_ADMINISTRATIVELY_PROHIBITED
 from paramiko.ssh_exception import IncompatiblePeer
 
-from sites.remote.errors import LoginRefused, Misconfigured, NotSent
+from sites.remote.errors import LoginRefused, Misconfigured, NotSent, Unreachable
 from sites.remote.host_keys import Trust, trust_in
 from sites.remote.keys import certificate_of, private_key
 
@@ -69,14 +69,14 @@ def connect(login: Login) -> paramiko.Transport:
         except NotSent as failure:
             failures.append(failure)
     worst = next((failure for failure in failures if isinstance(failure, Misconfigured)), failures[0])
-    raise type(worst)(" ".join(map(str, failures)))
+    raise type(worst)(" ".join(failure.details for failure in failures))
 
 
 def _connect_to_jump_host(jump: Login) -> paramiko.Transport:
     try:
         return connect(jump)
     except NotSent as failure:
-        raise type(failure)(f"On the way through the jump host {jump.hosts[0]}: {failure}") from failure
+        raise type(failure)(f"On the way through the jump host {jump.hosts[0]}: {failure.details}") from failure
 
 
 def _wire(host: str, login: Login, via: paramiko.Transport | None) -> socket.socket | paramiko.Channel:
@@ -135,10 +135,10 @@ def _refusal(host: str, login: Login, key: paramiko.PKey) -> LoginRefused:
     return LoginRefused(f"{host} refused the key {login.key_file} for {login.user}. {fix}")
 
 
-def _unreachable(host: str, login: Login, error: Exception) -> NotSent:
+def _unreachable(host: str, login: Login, error: Exception) -> Unreachable:
     cause = error.text if isinstance(error, paramiko.ChannelException) else str(error).rstrip(".") or "closed"
     way = " from the jump host" if login.jump else ""
-    return NotSent(f"Cannot reach {host} on port {login.port}{way}: {cause}.")
+    return Unreachable(f"Cannot reach {host} on port {login.port}{way}: {cause}.")
 
 
 def _close(transport: paramiko.Transport | None) -> None:

@@ -55,7 +55,9 @@ def change(gateway, account, code):
 def account(gateway, cluster):
     (cluster.home / "hook-fails").touch()
     account = approved(gateway, {"max_gpus_in_use": 2}, project=AWKWARD)
-    eventually(lambda: "status 3: LDAP is down" in account.owner.read(f"/accounts/{account.id}")["detail"])
+    eventually(lambda: "is tried again" in account.owner.read(f"/accounts/{account.id}")["detail"])
+    assert "LDAP" not in account.owner.get(f"/accounts/{account.id}").text
+    assert "status 3: LDAP is down" in gateway.python("print(Errand.objects.exclude(error='').get().error)")
     (cluster.home / "hook-fails").unlink()
     assert account.workspace
     return account

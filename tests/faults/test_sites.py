@@ -222,8 +222,11 @@ def test_a_changed_host_key_is_refused_with_its_fingerprint_while_jobs_wait(stac
         sshd.start()
         fingerprint = paramiko.PKey.from_path(host_key).fingerprint
         job = lane.send()
-        eventually(lambda: re.search(f"has changed.*{re.escape(fingerprint)}", lane.job(job)["detail"]), every=0.5)
-        assert lane.wait(job, "accepted")["reason"] == "site_unreachable"
+        eventually(
+            lambda: re.search(f"has changed.*{re.escape(fingerprint)}", stack.cli("site", "list").stdout), every=2
+        )
+        detail = lane.wait(job, "accepted", reason="site_unreachable")["detail"]
+        assert "known_hosts" not in detail
         assert not lane.folder(job).exists()
     finally:
         sshd.stop()
