@@ -1,11 +1,14 @@
-"""Passwords, and starting afresh. Both are for whoever runs commands on the gateway's host."""
+"""Setting, resetting and re-encrypting credentials. It is for whoever runs commands on the gateway's host."""
+
+from collections.abc import Sequence
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from accounts.encryption import reencrypted
 from accounts.events import record_event
-from accounts.models import Identity, SecondFactor, User
+from accounts.models import Identity, SecondFactor, User, Webhook
 from sites.codes import InputCode
 from sites.problems import Malformed, Problem
 
@@ -30,3 +33,11 @@ def reset_credentials(*, user: User) -> None:
         SecondFactor.objects.filter(user=user).delete()
         Identity.objects.filter(user=user).delete()
         record_event("user.credentials_reset", subject=user, owner_id=user.pk)
+
+
+def reencrypt_credentials(more_keys: Sequence[str] = ()) -> None:
+    """Bring authenticator keys and webhooks' secrets under the present secret key, as they outlive earlier ones."""
+    for rows in (SecondFactor.objects.all(), Webhook.objects.all()):
+        for stored in list(rows.values_list("secret", flat=True)):
+            if (renewed := reencrypted(stored, more_keys)) != stored:
+                rows.filter(secret=stored).update(secret=renewed)

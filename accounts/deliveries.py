@@ -15,6 +15,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
 from accounts.addresses import may_reach
+from accounts.encryption import decrypt
 from accounts.models import Delivery, Webhook
 from accounts.webhooks import ASK_FOR_NETWORK
 from sites.links import pause, release_database
@@ -60,6 +61,8 @@ def prune_deliveries() -> None:
 
 
 def _post(delivery: Delivery) -> int:
+    if not (secret := decrypt(delivery.webhook.secret)):
+        raise Undeliverable("Its secret was lost with the gateway's earlier secret key. Add the webhook anew.")
     event, now, url = delivery.event, timezone.now(), httpx.URL(delivery.webhook.url)
     data = {"id": event.number, "subject": event.subject, "actor": event.actor and event.actor.email, **event.data}
     body = json.dumps({"type": event.kind, "timestamp": event.created_at.isoformat(), "data": data})
@@ -69,7 +72,7 @@ def _post(delivery: Delivery) -> int:
         "user-agent": "jobgate",
         "webhook-id": str(delivery.pk),
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Signer(delivery.webhook.secret).sign(str(delivery.pk), now, body),
+        "webhook-signature": Signer(secret).sign(str(delivery.pk), now, body),
     }
     name = url.raw_host.decode()
     with httpx.Client(timeout=TIMEOUT_SECONDS, trust_env=False, verify=_certificates()) as client:

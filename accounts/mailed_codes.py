@@ -3,16 +3,19 @@
 import logging
 import secrets
 import time
+from datetime import timedelta
 from typing import TypedDict
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from accounts.attempts import Limit, TooManyTries, count_try, counting_failure
 from accounts.codes import AccountCode
-from accounts.letters import write
+from accounts.letters import letter
 from accounts.models import User
+from accounts.outbox import queue_mails
 from accounts.people import Person, invited, may_sign_in
 from accounts.typed_codes import bare, spelled
 from sites.problems import Forbidden, Problem
@@ -40,13 +43,15 @@ def send_code(*, email: str, client: str, earlier: Challenge | None = None) -> C
     if earlier and earlier["email"] == email and earlier["expires"] > time.time():
         challenge["nonce"] = earlier["nonce"]
     if may_sign_in(email) and not _is_flood(email, client):
-        write(
+        mail = letter(
             email,
             SUBJECT,
             f"Enter this code on the page where you asked for it, at {settings.PUBLIC_URL}:",
             f"    {_code(challenge)}",
             f"It works once, for {MINUTES} minutes. Tell it to nobody. If you did not ask for it, ignore this mail.",
         )
+        mail.expires_at = timezone.now() + timedelta(minutes=MINUTES)
+        queue_mails([mail])
     return challenge
 
 

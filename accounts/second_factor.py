@@ -14,6 +14,7 @@ from django.utils.crypto import constant_time_compare
 
 from accounts.attempts import Limit, counting_failure
 from accounts.codes import AccountCode
+from accounts.encryption import decrypt, encrypt
 from accounts.events import record_event
 from accounts.letters import write
 from accounts.models import RecoveryCode, SecondFactor, User
@@ -27,6 +28,11 @@ _WRONG = Problem(
     AccountCode.NOT_ALLOWED,
     "The code is wrong, or was used before.",
     "Enter the next one, and check the phone's clock.",
+)
+_KEY_LOST = Problem(
+    AccountCode.NOT_ALLOWED,
+    "The app's codes cannot be checked, since the gateway's secret key was replaced and not kept.",
+    "Enter a recovery code, or have `jobgate user reset` run for you.",
 )
 
 
@@ -48,7 +54,8 @@ def enrol(*, user: User, secret: str, typed: str) -> list[str]:
         raise Forbidden(_WRONG)
     codes = [spelled(secrets.randbits(128), groups=4) for _ in range(RECOVERY_CODES)]
     with transaction.atomic():
-        factor, is_new = SecondFactor.objects.get_or_create(user=user, defaults={"secret": secret, "last_step": step})
+        fields = {"secret": encrypt(secret), "last_step": step}
+        factor, is_new = SecondFactor.objects.get_or_create(user=user, defaults=fields)
         if not is_new:
             raise Conflict(Problem(AccountCode.WRONG_STATE, "You have a second factor already.", "Sign in again."))
         RecoveryCode.objects.bulk_create(RecoveryCode(factor=factor, digest=_digest(code)) for code in codes)
@@ -62,12 +69,13 @@ def verify(*, user: User, typed: str) -> None:
     limits = Limit(f"second factor of {user.pk}", 5, 5), Limit(f"second factor of {user.pk}", 30, 24 * 60)
     with counting_failure(*limits), transaction.atomic():
         factor = SecondFactor.objects.filter(user=user)
-        step = _step_of(factor.get().secret, typed)
+        secret = decrypt(factor.get().secret)
+        step = _step_of(secret, typed) if secret else None
         if step and factor.filter(last_step__lt=step).update(last_step=step):
             return
         unused = RecoveryCode.objects.filter(factor__user=user)
         if not unused.filter(digest=_digest(typed)).delete()[0]:
-            raise Forbidden(_WRONG)
+            raise Forbidden(_WRONG if secret else _KEY_LOST)
         record_event("user.recovery_code_used", subject=user, owner_id=user.pk, actor=user)
         _tell(user, f"A recovery code of yours was used, which leaves {unused.count()}")
 

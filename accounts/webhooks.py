@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, HttpUrl
 
 from accounts.addresses import may_reach
 from accounts.codes import AccountCode
+from accounts.encryption import encrypt
 from accounts.events import record_event
 from accounts.models import Delivery, Event, User, Webhook
 from accounts.nudges import nudge
@@ -45,7 +46,8 @@ def webhooks_for(user: User) -> QuerySet[Webhook]:
     return user.webhooks.filter(admin=False) if user.admin_rights_withheld else user.webhooks.all()
 
 
-def add_webhook(*, user: User, spec: WebhookSpec) -> Webhook:
+def add_webhook(*, user: User, spec: WebhookSpec) -> tuple[Webhook, str]:
+    """Return the row, and the secret that its calls are signed with."""
     host = (spec.url.host or "").strip("[]")
     with suppress(ValueError):  # a name is judged at each call, by the address that it then has
         if not may_reach("127.0.0.1" if host == "localhost" else host):
@@ -54,9 +56,11 @@ def add_webhook(*, user: User, spec: WebhookSpec) -> Webhook:
         raise Refusal(Problem(AccountCode.TOO_MANY_WEBHOOKS, f"You have {MAX_WEBHOOKS} webhooks.", "Delete one."))
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     with transaction.atomic():
-        webhook = user.webhooks.create(url=str(spec.url), kinds=spec.kinds, secret=secret, admin=user.has_admin_rights)
+        webhook = user.webhooks.create(
+            url=str(spec.url), kinds=spec.kinds, secret=encrypt(secret), admin=user.has_admin_rights
+        )
         record_event("webhook.added", subject=webhook, owner_id=user.pk, actor=user)
-    return webhook
+    return webhook, secret
 
 
 def delete_webhook(*, webhook: Webhook, actor: User) -> None:

@@ -28,6 +28,10 @@ def migrate() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+        if str(settings.OLD_SECRET_KEYS) and not settings.KEY_IS_IN_FILE:  # such a key is replaced by a restart
+            from accounts.credentials import reencrypt_credentials  # models load only once Django has started
+
+            reencrypt_credentials()
 
 
 @contextmanager

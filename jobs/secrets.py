@@ -1,18 +1,14 @@
 """Secret variables: encrypted in the database, and taken off the cluster once their job has ended."""
 
-import base64
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import timedelta
 
-from cryptography.fernet import Fernet, InvalidToken, MultiFernet
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from pydantic import SecretStr
 
+from accounts.encryption import decrypt, encrypt, reencrypted
 from jobs.models import Job
 from sites import links
 from sites.folder.attempts import wipe_step
@@ -28,35 +24,17 @@ GIVE_UP = timedelta(days=7)
 
 
 def seal(secrets: Mapping[str, SecretStr]) -> dict[str, str]:
-    return {name: _cipher().encrypt(value.get_secret_value().encode()).decode() for name, value in secrets.items()}
+    return {name: encrypt(value.get_secret_value()) for name, value in secrets.items()}
 
 
 def unseal(sealed: Mapping[str, str]) -> dict[str, str]:
     """Those that were sealed under an unknown key are left out."""
-    secrets = {}
-    for name, token in sealed.items():
-        with suppress(InvalidToken):
-            secrets[name] = _cipher().decrypt(token).decode()
-    return secrets
+    return {name: text for name, token in sealed.items() if (text := decrypt(token)) is not None}
 
 
 def resealed(sealed: Mapping[str, str], keys: Sequence[str]) -> dict[str, str]:
     """Under the present key, those that were sealed under one of `keys`."""
-    anew = dict(sealed)
-    for name, token in sealed.items():
-        with suppress(InvalidToken):
-            anew[name] = _cipher(*keys).rotate(token).decode()
-    return anew
-
-
-def known_keys() -> list[str]:
-    """The present key, then the earlier ones."""
-    return [str(settings.SECRET_KEY), *settings.OLD_SECRET_KEYS.splitlines()]
-
-
-def _cipher(*more: str) -> MultiFernet:
-    digests = (salted_hmac("jobs.secrets", "", key, algorithm="sha256").digest() for key in [*known_keys(), *more])
-    return MultiFernet([Fernet(base64.urlsafe_b64encode(digest)) for digest in digests])
+    return {name: reencrypted(token, keys) for name, token in sealed.items()}
 
 
 def note_secrets_sent(jobs: Sequence[Job]) -> None:

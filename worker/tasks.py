@@ -14,7 +14,7 @@ from accounts.errands import due_errands
 from accounts.lifecycle import follow_the_calendar
 from accounts.numbering import number_events, unnumbered_events
 from accounts.old_events import prune_events
-from accounts.outbox import deliver_mail, due_mail
+from accounts.outbox import deliver_mail, deliver_urgent_mail, due_mail, due_urgent_mail
 from accounts.provisioning import due_accounts, provision
 from accounts.steps import remind_tutors
 from jobs.census import due_censuses, take_census
@@ -79,6 +79,8 @@ def _sweep() -> None:
         start_quoting(account_id)
     if due_mail().exists():
         start_deliver()
+        if due_urgent_mail().exists():
+            start_deliver_urgent()
     if unnumbered_events().exists():
         start_numbering()
     for webhook_id in due_deliveries().values_list("webhook", flat=True).distinct():
@@ -120,6 +122,7 @@ start_dependents = _task("fail_dependents", fail_dependents)
 start_poll = _site_task("poll", poll)
 start_provision = _site_task("provision", provision)
 start_deliver = _task("deliver", deliver_mail)
+start_deliver_urgent = _task("deliver_urgent", deliver_urgent_mail)
 start_quoting = _task("quote", quote_logs)
 start_numbering = _task("number", number_events)
 start_webhook = _task("webhook", call_webhook)

@@ -95,6 +95,9 @@ class Mail(models.Model):
     subject = models.CharField(max_length=300)
     body = models.TextField()
     awaits_log_of = models.UUIDField(null=True, blank=True, help_text="A job, whose last lines are yet to be added.")
+    expires_at = models.DateTimeField(
+        null=True, blank=True, help_text="Of urgent mail, which does not wait behind the rest and is useless later."
+    )
     failures = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
 

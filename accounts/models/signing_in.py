@@ -21,7 +21,7 @@ class Identity(models.Model):
 
 class SecondFactor(models.Model):
     user = models.OneToOneField(User, models.CASCADE, related_name="second_factor")
-    secret = models.CharField(max_length=32)
+    secret = models.TextField(help_text="Encrypted.")
     last_step = models.BigIntegerField(help_text="The time step of the latest code, which works only once.")
 
     def __str__(self) -> str:

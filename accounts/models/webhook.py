@@ -12,7 +12,7 @@ class Webhook(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="webhooks")
     url = models.CharField(max_length=2000)
     kinds = models.JSONField(default=list)
-    secret = models.CharField(max_length=100)
+    secret = models.TextField(help_text="Encrypted.")
     admin = models.BooleanField(default=False, help_text="It gets the events of the sites that its owner administers.")
     created_at = models.DateTimeField(default=timezone.now)
     is_gone = models.BooleanField(default=False, help_text="The receiver has answered 410, and gets nothing more.")

@@ -64,8 +64,8 @@ class Webhooks(ReadOnlyModelViewSet[Webhook]):
     @extend_schema(request=WebhookSpec, responses={201: NewWebhookSerializer}, examples=[EXAMPLE])
     def create(self, request: Request) -> Response:
         """Add a webhook."""
-        webhook = add_webhook(user=caller(request), spec=validate(WebhookSpec, body(request)))
-        return Response(NewWebhookSerializer(webhook).data, status=201)
+        webhook, secret = add_webhook(user=caller(request), spec=validate(WebhookSpec, body(request)))
+        return Response({**WebhookSerializer(webhook).data, "secret": secret}, status=201)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete a webhook, with its deliveries."""

@@ -9,10 +9,10 @@ from typing import IO
 from django.conf import settings
 from django.db import connection
 
+from accounts.encryption import known_keys
 from accounts.models import Backup
 from gateway.backups.archive import DATABASE, FORMAT, BackupError, Manifest, pack
 from gateway.backups.tables import is_newer_than_this_code, snapshot
-from jobs.secrets import known_keys
 
 
 def write_backup(stream: IO[bytes]) -> None:

@@ -12,6 +12,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from accounts.credentials import reencrypt_credentials
+from accounts.encryption import known_keys
 from accounts.models import Account, Event, Recheck, User
 from gateway import home
 from gateway.backups.archive import DATABASE, BackupError, Manifest, too_new, unpack
@@ -20,7 +22,7 @@ from gateway.backups.making import save_backup
 from gateway.backups.tables import all_locked, copy_rows, is_newer_than_this_code, opened
 from jobs.models import Job, Payload
 from jobs.rechecking import IN_DOUBT, lose
-from jobs.secrets import known_keys, resealed
+from jobs.secrets import resealed
 from jobs.states import IN_GATEWAY, OPEN, State
 from sites.models import Site
 
@@ -72,6 +74,7 @@ def _replace(draft: BaseDatabaseWrapper, manifest: Manifest) -> Restored:
         # A gateway in use keeps its key: the backup's may have been replaced for a reason.
         for pk, sealed in Payload.objects.exclude(secrets={}).values_list("pk", "secrets"):
             Payload.objects.filter(pk=pk).update(secrets=resealed(sealed, manifest.secret_keys))
+    reencrypt_credentials(manifest.secret_keys)
     return restored
 
 

@@ -13,6 +13,7 @@ from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts.codes import AccountCode
+from accounts.encryption import decrypt, encrypt
 from accounts.models import User
 from accounts.second_factor import has_second_factor, new_secret
 from sites.problems import Forbidden, Problem
@@ -34,7 +35,7 @@ class Halfway(TypedDict):
     password_digest: str
     expires: float
     destination: str
-    secret_to_enrol: str
+    secret_to_enrol: str  # encrypted, as sessions are kept in the database
 
 
 class OneFactorBackend(ModelBackend):
@@ -68,7 +69,7 @@ def enter(request: HttpRequest, user: User, proof: Proof, destination: str) -> H
         password_digest=user.get_session_auth_hash(),
         expires=time.time() + HALFWAY_SECONDS,
         destination=destination,
-        secret_to_enrol="" if is_enrolled else new_secret(),
+        secret_to_enrol="" if is_enrolled else encrypt(new_secret()),
     )
     return redirect("second_factor")
 
@@ -76,6 +77,8 @@ def enter(request: HttpRequest, user: User, proof: Proof, destination: str) -> H
 def who_is_halfway(request: HttpRequest) -> tuple[User, Halfway] | None:
     halfway: Halfway | None = request.session.get("halfway")
     if not halfway or halfway["expires"] < time.time():
+        return None
+    if halfway["secret_to_enrol"] and not decrypt(halfway["secret_to_enrol"]):  # begun before an upgrade
         return None
     user = User.objects.filter(pk=halfway["user"], is_active=True).first()
     return (user, halfway) if user and user.get_session_auth_hash() == halfway["password_digest"] else None

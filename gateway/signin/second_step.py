@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from qrcode import QRCode
 from qrcode.image.svg import SvgPathFillImage
 
+from accounts.encryption import decrypt
 from accounts.models import User
 from accounts.second_factor import enrol, link_for_app, verify
 from gateway.signin.entering import open_session, who_is_halfway
@@ -22,7 +23,7 @@ def second_factor(request: HttpRequest) -> HttpResponse:
         messages.warning(request, "The sign-in has expired. Begin again.")
         return redirect("sign_in")
     user, halfway = found
-    secret, refusal = halfway["secret_to_enrol"], None
+    secret, refusal = decrypt(halfway["secret_to_enrol"]) or "", None
     if request.method == "POST":
         try:
             return _finish(request, user, secret, halfway["destination"])

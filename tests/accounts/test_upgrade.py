@@ -4,7 +4,8 @@ import pytest
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from accounts.models import Token, User, Webhook
+from accounts.encryption import decrypt
+from accounts.models import SecondFactor, Token, User, Webhook
 from gateway.backups.tables import opened
 
 
@@ -23,6 +24,7 @@ def upgraded(tmp_path_factory, django_db_blocker):
             user.sites.set([site.pk] if name == "limited" else [])
             add("accounts.Token", user_id=user.pk, name=name, digest=name, expires_at=timezone.now())
             add("accounts.Webhook", user_id=user.pk, url=name, secret="whsec_c2VjcmV0")
+        add("accounts.SecondFactor", user_id=user.pk, secret="A" * 32, last_step=1)
         executor = MigrationExecutor(database)
         executor.migrate([node for node in executor.loader.graph.leaf_nodes() if node[0] == "accounts"])
         yield database.alias
@@ -37,3 +39,8 @@ def test_administrators_keep_their_rights(upgraded):
     assert [user.email for user in User.objects.using(upgraded).filter(limited_to_sites=True)] == [
         "limited@example.edu"
     ]
+
+
+def test_keys_are_encrypted(upgraded):
+    assert decrypt(SecondFactor.objects.using(upgraded).get().secret) == "A" * 32
+    assert {decrypt(webhook.secret) for webhook in Webhook.objects.using(upgraded)} == {"whsec_c2VjcmV0"}

@@ -1,10 +1,12 @@
 """A real mail server, a real identity provider, and what a person does with them."""
 
+import asyncio
 import base64
 import email
 import email.policy
 import hmac
 import re
+import threading
 import time
 from contextlib import contextmanager
 
@@ -23,6 +25,8 @@ class MailServer(list):
         self._ports = Ports(folder / "smtp.json")
         self.port = self._ports.of("smtp")
         self.answers = []  # to the next messages, in place of taking them
+        self.stalls_on = None  # a subject: such messages get no answer until this is changed
+        self.has_stalled = threading.Event()
 
     def __enter__(self):
         self.start()
@@ -42,7 +46,11 @@ class MailServer(list):
     async def handle_DATA(self, server, session, envelope):
         if self.answers:
             return self.answers.pop(0)
-        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        while mail["Subject"] == self.stalls_on:
+            self.has_stalled.set()
+            await asyncio.sleep(0.05)
+        self.append(mail)
         self[-1].recipients = envelope.rcpt_tos
         return "250 OK"
 

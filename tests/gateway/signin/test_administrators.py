@@ -1,12 +1,13 @@
 import re
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.test import Client
 from typer.testing import CliRunner
 
 from accounts.credentials import set_password
 from accounts.models import Mail, SecondFactor, User
-from gateway.cli import users
+from gateway.cli import keys, users
 from jobs.blocking import block
 from tests.support.signing_in import PASSWORD, app_code, signed_in_as
 
@@ -56,11 +57,34 @@ def test_each_code_works_once(enrolled):
     assert Mail.objects.filter(subject__endswith="leaves 9").exists()
 
 
+def test_the_apps_key_is_never_stored_in_the_clear(client, admin):
+    key = client.get(knock(client).url).context["secret"].replace(" ", "")
+    assert key not in str([session.get_decoded() for session in Session.objects.all()])
+    give(client, app_code(key))
+    assert key not in SecondFactor.objects.get().secret
+
+
+def test_after_a_rotation_the_old_secret_key_is_not_needed(client, enrolled, settings):
+    assert CliRunner().invoke(keys.app).exit_code == 0
+    (settings.HOME / "secret_key").write_text(str(settings.SECRET_KEY))
+    knock(client)
+    give(client, app_code(enrolled[0], 1))
+    assert is_in(client)
+
+
+def test_a_recovery_code_works_when_the_secret_key_is_lost(client, enrolled, settings):
+    (settings.HOME / "secret_key").unlink()
+    knock(client)
+    assert "Enter a recovery code" in give(client, app_code(enrolled[0], 1)).text
+    give(client, enrolled[1][0])
+    assert is_in(client)
+
+
 def test_a_second_enrolment_does_not_replace_the_first(admin):
     first, second = Client(), Client()
-    keys = [client.get(knock(client).url).context["secret"] for client in (first, second)]
-    give(first, app_code(keys[0]))
-    assert "already" in give(second, app_code(keys[1])).text
+    secrets = [client.get(knock(client).url).context["secret"] for client in (first, second)]
+    give(first, app_code(secrets[0]))
+    assert "already" in give(second, app_code(secrets[1])).text
     assert (is_in(first), is_in(second)) == (True, False)
 
 

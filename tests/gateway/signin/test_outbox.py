@@ -3,11 +3,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.applications import request_account
+from accounts.letters import letter, write
 from accounts.models import Mail
-from accounts.outbox import deliver_mail
+from accounts.outbox import deliver_mail, queue_mails
 from accounts.shapes import Application
 from gateway.api.examples import APPLICATION
 from tests.support.cast import refused
+from tests.support.waiting import eventually
+from worker import tasks
 
 BREAKS = ["\n", "\r", "\r\n", "\x0b", "\x85", "\u2028"]
 
@@ -36,6 +39,46 @@ def test_none_is_lost_or_doubled_while_the_server_is_down_or_defers(smtp, apply)
     smtp.answers = ["451 Try again later", "421 Closing"]
     assert len(subjects_after_a_while(smtp)) == 1
     assert subjects_after_a_while(smtp) == subjects_after_a_while(smtp) == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("answer", ["550 Looks like spam", "552 Too large", "554 Refused"])
+def test_mail_that_is_refused_for_good_after_data_is_dropped(smtp, apply, answer):
+    smtp.answers = [answer]
+    apply("A")
+    apply("B")
+    assert subjects_after_a_while(smtp) == ["B"]
+    assert not Mail.objects.exists()
+
+
+def test_mail_that_cannot_be_written_is_dropped_and_holds_up_no_other(smtp, apply):
+    write("two@example.edu, addresses@example.edu", "Odd")
+    apply("A")
+    assert subjects_after_a_while(smtp) == ["A"]
+    assert not Mail.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_code_is_sent_while_the_server_sits_on_a_backlog(smtp, student, client):
+    queue_mails([letter("tutor@example.edu", "Bulk") for _ in range(3)])
+    smtp.stalls_on = "Bulk"
+    try:
+        tasks.start_deliver()
+        assert smtp.has_stalled.wait(60)
+        client.post("/sign-in", {"email": student.user.email})
+        tasks._sweep()
+        eventually(lambda: smtp.codes_for(student.user.email))
+        assert len(smtp) == 1
+    finally:
+        smtp.stalls_on = None
+    eventually(lambda: not Mail.objects.exists())
+    assert len(smtp) == 4
+
+
+def test_a_code_that_has_expired_is_not_sent(smtp, student, client):
+    client.post("/sign-in", {"email": student.user.email})
+    assert Mail.objects.update(expires_at=timezone.now())
+    assert subjects_after_a_while(smtp) == []
+    assert not Mail.objects.exists()
 
 
 def test_none_is_sent_for_a_change_that_was_rolled_back(smtp, apply):
