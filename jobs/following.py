@@ -17,6 +17,7 @@ from django.db import Error as DatabaseError
 
 from accounts.models import Account
 from jobs.files.places import SHELL_CODE, Place
+from jobs.log_files import LogFile
 from jobs.models import Job
 from jobs.states import IN_GATEWAY
 from sites import links
@@ -39,7 +40,7 @@ class _Follower:
     """`news` gets the next bytes only when the last have been taken, and None at the end."""
 
     job_id: UUID
-    name: str
+    source: LogFile
     offset: int
     news: queue.SimpleQueue[bytes | None] = field(default_factory=queue.SimpleQueue)
 
@@ -52,9 +53,9 @@ def may_have_output(job: Job) -> bool:
     return bool(job.state not in IN_GATEWAY and job.account.folder and (job.scheduler_job_id or not job.is_final))
 
 
-def follow(job: Job, name: str, offset: int) -> Iterator[bytes]:
+def follow(job: Job, source: LogFile, offset: int) -> Iterator[bytes]:
     """While nothing comes it yields empty chunks, at which the server notices a client that has gone."""
-    follower, login = _Follower(job.pk, name, offset), (job.site_id, job.account.unix_user)
+    follower, login = _Follower(job.pk, source, offset), (job.site_id, job.account.unix_user)
     links.release_database()
     with _lock:
         if login not in _followers:
@@ -111,14 +112,14 @@ def _look(followers: list[_Follower]) -> bool:
 
 def _fetch(group: list[tuple[_Follower, Job]]) -> bool:
     account = group[0][1].account
-    files = {f"{job.folder}/{follower.name}" for follower, job in group}
+    files = {f"{job.folder}/{follower.source.name}" for follower, job in group}
     listed = links.run(account.site, account.unix_user, {"sizes": _SIZES.format(files=shlex.join(files))})["sizes"]
     lines = (line.strip().partition(" ") for line in listed.text.splitlines())
     sizes = {file: int(size) for size, _, file in lines if size.isdecimal()}
 
     behind = []
     for follower, job in group:
-        if (left := sizes.get(f"{job.folder}/{follower.name}", 0) - follower.offset) > 0:
+        if (left := sizes.get(f"{job.folder}/{follower.source.name}", 0) - follower.offset) > 0:
             behind.append((follower, job, left))
         elif job.is_final:
             follower.news.put(None)
@@ -127,11 +128,7 @@ def _fetch(group: list[tuple[_Follower, Job]]) -> bool:
 
     most = min(READ_BYTES, ROUND_BYTES // len(behind))
     # A read goes past the size just seen, up to the file's end, so that followers of one log come to share an offset.
-    reads = {
-        follower: f"({Place(job.account, job.pk).command('jg_open', follower.name)}; "
-        f"jg_copy_out {follower.offset} {most})"
-        for follower, job, _ in behind
-    }
+    reads = {follower: _read_step(follower, job, most) for follower, job, _ in behind}
     answers = links.run(account.site, account.unix_user, {code: code for code in reads.values()}, SHELL_CODE)
     for follower, job, left in behind:
         answer = answers[reads[follower]]
@@ -141,3 +138,10 @@ def _fetch(group: list[tuple[_Follower, Job]]) -> bool:
         if answer.status != 0 or (job.is_final and len(answer.data) >= left):
             follower.news.put(None)
     return any(left > most for _, _, left in behind)
+
+
+def _read_step(follower: _Follower, job: Job, most: int) -> str:
+    """Return the shell code for the next read. The reader is judged anew each time, as they may have left."""
+    source = follower.source
+    opening = Place(job.account, job.pk).command("jg_open", source.name, *source.allowed_paths(job))
+    return f"({opening}; jg_copy_out {follower.offset} {most})"

@@ -6,15 +6,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from accounts.lifecycle import require_readable
+from accounts.models import User
 from jobs.file_codes import FileCode
 from jobs.files.places import Place
 from jobs.files.reading import Chunks, OpenFile, open_file, started
 from jobs.files.slots import FOLLOWERS
 from jobs.following import follow, may_have_output
+from jobs.log_files import LogFile, log_file
 from jobs.models import Job
 from jobs.pruning import require_folder
-from sites.codes import InputCode
-from sites.problems import Malformed, Problem, Refusal
+from sites.problems import Refusal
 from sites.remote.connection import DEADLINE_SECONDS
 
 MAX_TAIL_BYTES = 16 << 20  # a progress bar is one endless line
@@ -34,6 +35,7 @@ class Log:
 def read_log(
     job: Job,
     *,
+    reader: User,
     stream: str = "stdout",
     task: int | None = None,
     offset: int = 0,
@@ -42,7 +44,7 @@ def read_log(
     keep_following: bool = False,
 ) -> Log:
     """From `offset`, or else the last `tail` lines, of which at most `tail_bytes` are taken."""
-    name = _file_name(job, stream, task)
+    source = log_file(job, stream, task, reader)
     require_readable(job.account)
     require_folder(job)
     is_followed = keep_following and not job.is_final
@@ -54,7 +56,7 @@ def read_log(
             if is_followed:
                 held.enter_context(FOLLOWERS.take(job.account))
             # Followers are few enough to queue, so a whole class can start watching at once.
-            with _opened(job, name, DEADLINE_SECONDS * is_followed) as file:
+            with _opened(job, source, DEADLINE_SECONDS * is_followed) as file:
                 if file:
                     start = offset if tail is None else _start_of_tail(file, tail, tail_bytes)
                     end = max(start, file.entry.size)
@@ -62,45 +64,44 @@ def read_log(
                 if file:
                     yield from file.read(start, end)
             if is_followed:
-                yield from follow(job, name, end)
+                yield from follow(job, source, end)
 
     flowing = started(chunks())
     return Log(start, None if is_followed else end, job.is_final, flowing)
 
 
 def last_lines(job: Job, count: int, *, stream: str = "stdout", task: int | None = None) -> str:
-    """To quote in a mail. It asks the cluster, so call it outside a transaction, and expect a Refusal."""
-    log = read_log(job, stream=stream, task=task, tail=count, tail_bytes=QUOTED_BYTES)
+    """To mail to the job's owner. It asks the cluster, so call it outside a transaction, and expect a Refusal."""
+    log = read_log(job, reader=job.owner, stream=stream, task=task, tail=count, tail_bytes=QUOTED_BYTES)
     return b"".join(log.chunks).decode(errors="replace")
 
 
-def last_bytes(job: Job, most: int, *, stream: str = "stdout", task: int | None = None) -> tuple[int, bytes]:
+def last_bytes(
+    job: Job, most: int, *, reader: User, stream: str = "stdout", task: int | None = None
+) -> tuple[int, bytes]:
     """The log's end, and the offset at which that starts."""
-    log = read_log(job, stream=stream, task=task, tail=most, tail_bytes=most)
+    log = read_log(job, reader=reader, stream=stream, task=task, tail=most, tail_bytes=most)
     return log.start, b"".join(log.chunks)
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
 
 
 def as_on_a_terminal(text: str) -> str:
     """Without colour codes, and with only the last state of each progress bar."""
-    lines = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text).split("\n")
+    lines = without_colours(text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
 
-def _file_name(job: Job, stream: str, task: int | None) -> str:
-    if task is not None and task not in job.tasks:
-        fix = f"Give one of its tasks, such as {job.tasks[0]}." if job.tasks else "Leave `task` out."
-        raise Malformed(Problem(InputCode.INVALID_VALUE, f"The job has no task {task}.", fix, "task"))
-    stream = "stdout" if job.joined_output else stream
-    return f"{stream}.{job.tasks[0] if task is None else task}" if job.tasks else stream
-
-
 @contextmanager
-def _opened(job: Job, name: str, wait_seconds: float) -> Iterator[OpenFile | None]:
+def _opened(job: Job, source: LogFile, wait_seconds: float) -> Iterator[OpenFile | None]:
     with ExitStack() as held:
         file = None
         try:
             if may_have_output(job):
-                file = held.enter_context(open_file(Place(job.account, job.pk), name, wait_seconds))
+                place, allowed = Place(job.account, job.pk), source.allowed_paths(job)
+                file = held.enter_context(open_file(place, source.name, wait_seconds, only=allowed))
         except Refusal as refusal:
             if refusal.problems[0].code not in (FileCode.FILE_NOT_FOUND, FileCode.WRONG_FILE_KIND):
                 raise

@@ -9,8 +9,9 @@ from django.utils import timezone
 from accounts.letters import quoted
 from accounts.models import Mail
 from accounts.nudges import nudge
-from jobs.logs import as_on_a_terminal, last_lines
+from jobs.logs import QUOTED_BYTES, as_on_a_terminal, last_lines
 from jobs.models import Job, Payload
+from jobs.redaction import hide_secrets
 from jobs.secrets import unseal
 from jobs.states import State
 from jobs.task_sheets import tasks_of
@@ -43,12 +44,13 @@ def _quotes(job: Job) -> str:
     failed = (task for task, report in tasks_of(job).items() if report.state is State.FAILED)
     task = next(failed, job.tasks[0] if job.tasks else None)
     sealed = Payload.objects.filter(job=job).values_list("secrets", flat=True).first() or {}
-    secrets = sorted(filter(None, unseal(sealed).values()), key=len, reverse=True)
+    secrets = unseal(sealed)
+    if len(secrets) < len(sealed):  # one that cannot be decrypted cannot be hidden
+        return ""
     quotes = ""
     for stream in ["stdout"] if job.joined_output else ["stdout", "stderr"]:
-        text = last_lines(job, LINES, stream=stream, task=task)
-        for secret in secrets:
-            text = text.replace(secret, "[secret]")
+        tail = last_lines(job, LINES, stream=stream, task=task)
+        text = hide_secrets(as_on_a_terminal(tail), secrets.values(), is_cut=len(tail.encode()) >= QUOTED_BYTES)
         if text.strip():
             whose = stream if task is None else f"task {task}'s {stream}"
             quotes += f"\nThe end of {whose}:\n{quoted(_for_mail(text))}"
@@ -56,5 +58,5 @@ def _quotes(job: Job) -> str:
 
 
 def _for_mail(text: str) -> str:
-    lines = as_on_a_terminal(text).removesuffix("\n").expandtabs().split("\n")
+    lines = text.removesuffix("\n").expandtabs().split("\n")
     return "\n".join("".join(filter(str.isprintable, line))[:LINE_LENGTH] for line in lines)

@@ -39,7 +39,7 @@ class JobFiles(GenericViewSet[Job]):
     def logs(self, request: Request, pk: str) -> HttpResponseBase:
         """The job's output. It is empty until the job starts."""
         job, query = self.get_object(), query_of(request, LogQuerySerializer)
-        log = read_log(job, keep_following=query.pop("follow"), **query)
+        log = read_log(job, reader=caller(request), keep_following=query.pop("follow"), **query)
         headers = {"X-Offset": str(log.start), "X-Log-Complete": str(log.is_complete).lower()}
         if log.end is not None:
             headers["X-Next-Offset"] = str(log.end)

@@ -50,7 +50,7 @@ def job_log(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     job = _find(user, pk)
     context: dict[str, Any] = {"job": job, "choice": _choice(request, job), "goes_on": not job.is_final}
     try:
-        start, tail = last_bytes(job, TAIL_BYTES, **context["choice"])
+        start, tail = last_bytes(job, TAIL_BYTES, reader=user, **context["choice"])
         end = start + len(tail)
         if request.GET.get("seen") == str(end) and not job.is_final:
             return HttpResponse(status=204)

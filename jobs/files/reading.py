@@ -1,6 +1,6 @@
 """Listing folders, and reading files and archives."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -58,8 +58,9 @@ class OpenFile:
 
 
 @contextmanager
-def open_file(place: Place, path: str, wait_seconds: float = 0) -> Iterator[OpenFile]:
-    with step(place, "jg_read", path, wait_seconds=wait_seconds) as reading:
+def open_file(place: Place, path: str, wait_seconds: float = 0, *, only: Sequence[str] = ()) -> Iterator[OpenFile]:
+    """Open a file. With `only`, it must be one of these paths below the account's folder, and have no other name."""
+    with step(place, "jg_read", path, *only, wait_seconds=wait_seconds) as reading:
         entry = reading.hear_entry()
         reading.stream.patience = TRANSFER_SECONDS
         yield OpenFile(entry, reading.stream)

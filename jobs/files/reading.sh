@@ -20,20 +20,30 @@ jg_list() {
     jg_say
 }
 
-# jg_open PATH: as file 3, so that a file that is replaced meanwhile does not change under the reader.
+# jg_open PATH [ONLY...]: as file 3, so that a file that is replaced meanwhile does not change under the reader.
 jg_open() {
     jg_find_readable "$1"
     [ ! -d "$jg_path" ] || jg_fail folder
     [ -f "$jg_path" ] || jg_fail special # a pipe would block
     exec 3<"$jg_path" || jg_fail forbidden
+    [ $# = 1 ] || jg_require_one_of "${@:2}"
+}
+
+# jg_require_one_of PATH...: the open file is what counts, since a link can be changed at any moment.
+jg_require_one_of() {
+    local opened each
+    IFS= read -rd '' opened < <(realpath -ez /dev/fd/3)
+    [ "$(stat -Lc %h /dev/fd/3)" = 1 ] || jg_fail members_only # a hard link is some other file, too
+    for each; do [ "$opened" != "$PWD/$each" ] || return 0; done
+    jg_fail members_only
 }
 
 # jg_copy_out START COUNT
 jg_copy_out() { dd if=/dev/fd/3 bs=256K iflag=skip_bytes,count_bytes skip="$1" count="$2" 2>/dev/null; }
 
-# jg_read PATH: describe the file, then send each range that is asked for.
+# jg_read PATH [ONLY...]: describe the file, then send each range that is asked for.
 jg_read() {
-    jg_open "$1"
+    jg_open "$@"
     jg_describe -L /dev/fd/3
     while read -r jg_start jg_count; do jg_copy_out "$jg_start" "$jg_count" || exit; done
 }

@@ -22,6 +22,12 @@ _REFUSALS: dict[str, tuple[type[Refusal], Code, str, str]] = {
         "Have a job copy the files into the workspace.",
     ),
     "forbidden": (Forbidden, FileCode.FILE_FORBIDDEN, "The cluster denies access to {}.", "Run `chmod` in a job."),
+    "members_only": (
+        Forbidden,
+        FileCode.FILE_FORBIDDEN,
+        "{} is a file of the workspace that is not named for this job, so only the account's members can read it.",
+        "Ask one of them for it.",
+    ),
     "teachers": (
         Forbidden,
         FileCode.FILE_FORBIDDEN,

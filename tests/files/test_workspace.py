@@ -1,4 +1,5 @@
 import random
+import re
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -6,18 +7,22 @@ from urllib.parse import quote
 
 import pytest
 from django.utils import timezone
+from pydantic import SecretStr
 
-from accounts.models import Account
+from accounts.models import Account, Mail
 from gateway.api.examples import JOB, TOKEN
 from jobs import following
 from jobs.files import places, slots
 from jobs.logs import QUOTED_BYTES, last_lines
-from jobs.models import Job
+from jobs.models import Job, Payload
+from jobs.quoting import quote_logs
+from jobs.secrets import seal
 from sites import links
 from sites.models import Link
 from sites.problems import Unavailable
 from sites.remote import streams
 from tests.support.cast import Caller, ok
+from tests.support.visitors import Visitor
 from tests.support.waiting import eventually
 from tests.support.workspaces import code, content, link, member, members_of, tar_of
 
@@ -340,12 +345,94 @@ def test_a_jobs_folder_hides_its_settings_and_secrets(workspace, running, studen
     names = ["script", "status", "stderr", "stdout"]
     assert [entry["name"] for entry in ok(student.get(f"{job}/files?recursive=true"))["results"]] == names
     assert sorted(members_of(content(student.get(f"{job}/archive")))) == names
-    assert content(student.get(f"{job}/files/stdout")) == content(administrator.get(f"{job}/logs")) == b"out\n"
+    assert content(student.get(f"{job}/files/stdout")) == content(student.get(f"{job}/logs")) == b"out\n"
     for route in ["files/launch", "files/./secrets", "files/stderr", "files?path=secrets"]:
         assert code(student.get(f"{job}/{route}"), 404) == "file_not_found"
     assert content(student.get(f"{job}/logs?stream=stderr")) == b""
     assert code(student.get(f"{job}/files/status"), 400) == "path_outside_workspace"
     assert code(administrator.get(f"{job}/files/script"), 404) == "not_found"
+
+
+def name_log(pattern):
+    Payload.objects.update(launch_json=Payload.objects.get().launch_json | {"stdout": pattern})
+
+
+def test_a_log_that_is_a_link_opens_no_other_file_to_those_outside_the_account(
+    workspace, running, student, administrator
+):
+    job, folder = running
+    name_log("slurm-{job_id}.out")
+    link = f'ln -s "$PWD/slurm-1.out" "{folder}/stdout"'
+
+    def lay_out(commands):
+        workspace.shell(f'rm -f ./* "{folder}/stdout"; echo private >data; {commands}')
+
+    for commands in [f'echo log >"{folder}/stdout"', f"echo log >slurm-1.out; {link}"]:
+        lay_out(commands)
+        assert content(administrator.get(f"{job}/logs")) == b"log\n"
+    for commands in [
+        f'ln -s "$PWD/data" "{folder}/stdout"',
+        f'ln data "{folder}/stdout"',
+        f'mv data slurm-2.out; ln -s "$PWD/slurm-2.out" "{folder}/stdout"',
+        f"ln -s data slurm-1.out; {link}",
+        f"ln data slurm-1.out; {link}",
+    ]:
+        lay_out(commands)
+        assert content(student.get(f"{job}/logs")) == b"private\n"
+        assert code(administrator.get(f"{job}/logs"), 403) == "file_forbidden", commands
+        assert "private" not in Visitor(administrator).open(f"{job}/log").text
+
+    name_log("data")  # as `-o data` does: any later job may write there
+    lay_out(f'ln -s "$PWD/data" "{folder}/stdout"')
+    assert code(administrator.get(f"{job}/logs"), 403) == "file_forbidden"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_member_who_leaves_stops_reading_a_file_through_a_log(workspace, running, administrator, outsider):
+    job, folder = running
+    members = f"{workspace.url}/members"
+    ok(administrator.post(members, {"email": outsider.user.email}), 201)
+    Job.objects.update(owner=outsider.user)
+    workspace.shell(f'echo shared >data; ln -s "$PWD/data" "{folder}/stdout"')
+    followed = outsider.get(f"{job}/logs?follow=true").streaming_content
+    assert next(followed) == b"shared\n"
+    assert administrator.call("DELETE", f"{members}/{outsider.user.email}").status_code == 204
+    workspace.shell("echo private >>data")
+    Job.objects.update(state="completed")
+    assert b"".join(followed) == b""
+    assert code(outsider.get(f"{job}/logs"), 403) == "file_forbidden"
+    assert "private" not in mailed_quote()
+
+
+def mailed_quote():
+    job = Job.objects.get()
+    mail = Mail.objects.create(to=job.owner.email, subject="Ended", awaits_log_of=job.pk)
+    quote_logs(job.account_id)
+    return Mail.objects.get(pk=mail.pk, awaits_log_of=None).body
+
+
+def test_mail_holds_no_part_of_a_secret(running):
+    _job, folder = running
+    lines = [f"ZZ{number:02}\tQQ{number * 7919:08}XX" for number in range(30)]
+    secret = "\r\n".join([*lines, "ZZ9"])
+    Payload.objects.update(secrets=seal({"KEY": SecretStr(secret)}))
+    for log in [
+        secret,  # more lines than are quoted
+        secret.replace("\r", ""),
+        " ".join(secret.split()),  # echo $KEY
+        lines[1].replace("QQ", "\x1b[31mQ\x1b[0mQ"),  # as grep marks a match
+        lines[1].replace("QQ", "Q\0Q"),
+        "." * 295 + lines[1],  # the quote ends within it
+        lines[1][:-3],  # the job ended within it
+        lines[1] + "." * (QUOTED_BYTES - 10),  # the tail begins within it
+    ]:
+        (folder / "stdout").write_text(f"{log}\nDone\n")
+        quote = mailed_quote()
+        assert quote.endswith("> Done\n")
+        assert not re.search("[ZQX0-9]", quote), quote
+
+    Payload.objects.update(secrets={"KEY": "encrypted under a key that is lost"})
+    assert mailed_quote() == ""
 
 
 def test_a_log_from_an_offset_or_its_last_lines(running, student):

@@ -13,8 +13,10 @@ from django.core import signing
 from django.core.management import call_command
 from django.db import connection
 
-from accounts.models import Delivery, Event, Mail, Token, User
+from accounts.encryption import decrypt
+from accounts.models import Delivery, Event, Mail, Token, User, Webhook
 from accounts.numbering import number_events
+from accounts.second_factor import enrol, new_secret, verify
 from gateway.api.examples import JOB
 from gateway.backups import restoring
 from gateway.backups.archive import DATABASE, MANIFEST, BackupError
@@ -22,10 +24,12 @@ from gateway.backups.making import save_backup
 from gateway.backups.restoring import restore
 from gateway.home import new_key
 from jobs import following
+from jobs.log_files import LogFile
 from jobs.models import Job, Label, Payload
 from jobs.rollup import roll_up
 from jobs.secrets import unseal
 from tests.support.cast import ok, refused
+from tests.support.signing_in import app_code
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -109,6 +113,20 @@ def test_what_is_over_stays_over_and_a_restore_can_be_undone(file, account, stud
     assert account.memberships.exists()
 
 
+@pytest.mark.parametrize("gateway", ["new", "in use"])
+def test_second_factors_and_webhooks_work_under_another_secret_key(file, administrator, settings, gateway):
+    enrol(user=administrator.user, secret=(key := new_secret()), typed=app_code(key))
+    webhook = ok(administrator.post("/webhooks", {"url": "https://hooks.example.edu/"}), 201)
+    assert webhook["secret"] not in str(rows())
+    save_backup(file)
+    if gateway == "new":
+        call_command("flush", interactive=False)
+    (settings.HOME / "secret_key").unlink()
+    restore(file)
+    verify(user=administrator.user, typed=app_code(key, 1))
+    assert decrypt(Webhook.objects.get().secret) == webhook["secret"]
+
+
 def test_a_job_is_found_by_the_labels_that_it_shows(file, job, student):
     ok(student.post(f"{job}/labels", {"labels": {"run": "old"}}))
     save_backup(file)
@@ -121,7 +139,7 @@ def test_following_ends_for_a_job_that_a_restore_takes_away(file, account, stude
     save_backup(file)
     job = Job.objects.get(pk=ok(student.post("/jobs", JOB.value), 202)["id"])
     restore(file)
-    with closing(following.follow(job, "stdout", 0)) as chunks:
+    with closing(following.follow(job, LogFile("stdout", None, student.user), 0)) as chunks:
         eventually(lambda: next(chunks, None) is None)
 
 
