@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.bench import endurance, history, submitting, transfers, watching
+from tests.bench import endurance, fairness, history, submitting, transfers, watching
 from tests.bench.figures import HEAD, Figure
 from tests.bench.rig import rig_in
 
@@ -14,7 +14,8 @@ PARTS = {
     "status": watching.status,
     "crowd": watching.crowd,
     "news": watching.news,
-    "fairness": submitting.fairness,
+    "backlog": submitting.backlog,
+    "fairness": fairness.fairness,
     "transfers": transfers.transfers,
     "endurance": endurance.endurance,
     "poll": watching.poll,

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.bench.figures import Figure, timed
 from tests.bench.rig import CLASSES, JOB, SBATCH, Wire
 from tests.support.clusters import ask
-from tests.support.gateway import Account
+from tests.support.overload import account_of
 
 
 def one_job(link, wire):
@@ -70,19 +70,14 @@ def far(rig):
     yield from compare(rig, rig.far, ", 20 ms away")
 
 
-def fairness(rig):
+def backlog(rig):
     """Without a pool both share one service account, which is the harder case."""
-    link, other = rig.near, rig.gateway.person("other", "--employee")
-    request = other.make(
-        "/account-requests", {"site": "near", "project": "B", "duration_months": 1, "job_classes": CLASSES}
-    )
-    hog = Account(other, rig.gateway.admin.make(f"/account-requests/{request['id']}/approve")["account"])
-    assert hog.workspace
+    link, hog = rig.near, account_of(rig.gateway, "other", "near", CLASSES)
     alone = [one_job(link, Wire(link.account)) for _ in range(10)]
     for _ in range(10):
         last = Wire(hog).ask("/jobs/bulk", {"jobs": [JOB] * 1000})["results"][-1]
     behind = [one_job(link, Wire(link.account)) for _ in range(10)]
     assert hog.job(last)["state"] == "accepted"
     yield Figure("One job behind another's 10,000", behind, alone, 2, by="difference")
-    other.make("/jobs/cancel?state=accepted")
+    hog.owner.make("/jobs/cancel?state=accepted")
     rig.clear()
