@@ -25,6 +25,7 @@ from sites.models import Site
 STUCK = [
     "",
     Reason.SCHEDULER_BUSY,
+    Reason.QUEUE_FULL,
     Reason.SITE_UNREACHABLE,
     Reason.FOLDER_UNWRITABLE,
     Reason.OUTCOME_UNKNOWN,

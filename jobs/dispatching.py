@@ -18,8 +18,8 @@ from django.utils import timezone
 from accounts.models import awaits_recheck
 from jobs.admission import AT_ONCE, admitted, waits_for_maintenance
 from jobs.models import Job, Payload
-from jobs.orders import due_orders, send_orders
 from jobs.parcel import parcel_of
+from jobs.queue_limits import note_whether_queue_is_full, refuse_oversized_arrays
 from jobs.receipts import WAITS_FOR_CLUSTER, give_back, note_unreachable, retry_later, settle
 from jobs.recovery import recover
 from jobs.secrets import due_wipes, note_secrets_sent, unseal, wipe_secrets
@@ -48,22 +48,20 @@ def due_jobs() -> QuerySet[Job]:
 
 def logins_with_work(**only: int) -> list[tuple[int, str]]:
     """The sites and service accounts for which `dispatch` has something to do."""
-    work = (due_jobs(), due_orders(), due_wipes())
-    jobs, *others = (due.filter(**only).values_list("site", "account__unix_user") for due in work)
-    return list(jobs.union(*others))
+    jobs, wipes = (due.filter(**only).values_list("site", "account__unix_user") for due in (due_jobs(), due_wipes()))
+    return list(jobs.union(wipes))
 
 
 def dispatch(site: Site, user: str) -> None:
     """Send what is due for one service account.
 
-    An account that fills a batch is left to lanes of their own, so that others' jobs and orders need not wait for it.
+    An account that fills a batch is left to lanes of their own, so that others' jobs need not wait for it.
     """
     backlogged = _backlogged.setdefault((site.pk, user), set())
     while len(batch := _send_batch(site, user, ~Q(account__in=list(backlogged)))) == AT_ONCE:
         backlogged.add(mode(job.account_id for job in batch))
         drain = partial(_drain, site, user, backlogged)
         side_by_side({(site.pk, user, lane): drain for lane in range(LANES)}, seconds=0)
-    send_orders(site, user)
     wipe_secrets(site, user)
 
 
@@ -139,6 +137,7 @@ def _batch(jobs: Iterable[Job]) -> Iterable[Job]:
 def _send(site: Site, user: str, run: Run, jobs: list[Job], fresh: set[Job]) -> None:
     rows = Payload.objects.annotate(sender=F("job__owner__email")).defer("request")
     payloads = rows.in_bulk([job.pk for job in jobs])
+    jobs = sorted(jobs, key=lambda job: job.order != Order.CANCEL)  # so that no slow submit holds up a withdrawal
     steps = {job.scheduler_name: _step(site, job, payloads[job.pk], payloads[job.pk].sender) for job in jobs}
     note_secrets_sent([job for job in jobs if payloads[job.pk].secrets])
     marks = {job.folder: job.attempt for job in jobs}
@@ -152,6 +151,8 @@ def _send(site: Site, user: str, run: Run, jobs: list[Job], fresh: set[Job]) -> 
                 retry_later(job, Reason.OUTCOME_UNKNOWN, f"Whether the scheduler got it is not known yet. {error}")
         return
     attempts = {job: read_attempt(site.scheduler, answers[job.scheduler_name]) for job in jobs}
+    attempts = refuse_oversized_arrays(site, user, attempts)
+    note_whether_queue_is_full(site, attempts.values())
     if unclear := settle(attempts, fresh):
         recover(site, user, unclear)
 

@@ -53,6 +53,7 @@ def cancel_all(*, jobs: QuerySet[Job], actor: User, everyone: bool = False) -> C
         new = [job for job in found if job.order != Order.CANCEL]
         rows = Job.objects.filter(pk__in=[job.pk for job in new])
         rows.update(order=Order.CANCEL.value, order_due_at=timezone.now())
+        _end_pauses(rows)
         record_events("job.cancel_requested", new, actor)
         cancelled = len(move_waiting(rows, _NEVER_SENT, actor=actor))
         for site_id in {job.site_id for job in new}:
@@ -64,6 +65,13 @@ def order_cancel(job: Job, actor: User) -> None:
     with transaction.atomic():
         if _store(job, Order.CANCEL, OPEN, actor) and job.state in IN_GATEWAY:
             cancel_in_gateway(job, actor)
+        _end_pauses(Job.objects.filter(pk=job.pk))
+
+
+def _end_pauses(cancelled: QuerySet[Job]) -> None:
+    """Have jobs that wait between two attempts withdrawn now, and not at their next attempt."""
+    paused = [Reason.QUEUE_FULL, Reason.SCHEDULER_BUSY, Reason.OUTCOME_UNKNOWN]
+    cancelled.filter(state=State.SUBMITTING, reason__in=paused).update(due_at=timezone.now())
 
 
 def may_control(job: Job, user: User) -> bool:
@@ -107,8 +115,15 @@ def due_orders() -> QuerySet[Job]:
     return Job.objects.filter(state__in=ON_CLUSTER, order_due_at__lte=timezone.now())
 
 
+def logins_with_orders(**only: int) -> list[tuple[int, str]]:
+    return list(due_orders().filter(**only).values_list("site", "account__unix_user").distinct())
+
+
 def send_orders(site: Site, user: str) -> None:
-    """An order can be repeated safely. A cancel is, until the poll sees the job gone."""
+    """Send one service account's due orders, on a channel that no submit can hold up.
+
+    An order can be repeated safely. A cancel is, until the poll sees the job gone.
+    """
     jobs = []
     until = timezone.now() + REPEAT
     # Of jobs cancelled together `running` sorts last, so that none that is queued starts on the GPUs that it frees.
@@ -127,7 +142,7 @@ def _send(site: Site, user: str, jobs: list[Job]) -> None:
         for job in jobs
     }
     try:
-        answers = links.run(site, user, steps)
+        answers = links.run(site, user, steps, urgent=True)
     except SshError:
         return
     for job in jobs:

@@ -13,7 +13,7 @@ from jobs.states import Reason, Report, State
 from jobs.transitions import Move, locked, move, move_all
 from sites.folder.attempts import Attempt, Progress
 from sites.links import pause
-from sites.schedulers.interface import Order, Result
+from sites.schedulers.interface import Order, Receipt, Result
 
 RETRY = timedelta(seconds=2)
 DISK_RETRY = timedelta(seconds=10)
@@ -53,15 +53,30 @@ def _settle_unsent(job: Job, attempt: Attempt, *, is_fresh: bool) -> bool:
     elif receipt.result is Result.REFUSED:
         mark_refused(job, receipt.words)
     else:
-        detail = f"It waits because the scheduler takes no more for now: {receipt.words}"
-        if job.is_resent:  # it stays `submitting`, where a cancel goes to the cluster
-            retry_later(job, Reason.SCHEDULER_BUSY, detail, pause(job.attempt, longest=30), attempt=job.attempt + 1)
-        else:
-            give_back(job, Reason.SCHEDULER_BUSY, detail, pause(job.attempt, longest=120), attempt=job.attempt + 1)
-            # The account's backlog would meet the same limit, so it waits as long.
-            behind = Job.objects.filter(account=job.account_id, state=State.ACCEPTED, due_at__lte=timezone.now())
-            behind.update(due_at=job.due_at)
+        _defer(job, receipt)
     return True
+
+
+def _defer(job: Job, receipt: Receipt) -> None:
+    reason, detail = why_deferred(receipt)
+    if job.is_resent:  # it stays `submitting`, where a cancel goes to the cluster
+        retry_later(job, reason, detail, pause_after(job.attempt, longest=30), attempt=job.attempt + 1)
+        return
+    give_back(job, reason, detail, pause_after(job.attempt), attempt=job.attempt + 1)
+    # The account's backlog would meet the same limit, so it waits as long.
+    behind = Job.objects.filter(account=job.account_id, state=State.ACCEPTED, due_at__lte=timezone.now())
+    behind.update(due_at=job.due_at)
+
+
+def why_deferred(receipt: Receipt) -> tuple[Reason, str]:
+    if receipt.is_queue_full:
+        return Reason.QUEUE_FULL, "It waits because the scheduler's queue is full. The gateway keeps trying."
+    return Reason.SCHEDULER_BUSY, f"It waits because the scheduler takes no more for now: {receipt.words}"
+
+
+def pause_after(attempt: int, longest: float = 120) -> timedelta:
+    """Return a pause that doubles with every second attempt, and so stays well below the time already waited."""
+    return pause(attempt // 2 + 1, longest)
 
 
 def mark_submitted(job: Job, scheduler_job_id: str) -> None:

@@ -5,11 +5,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from jobs.models import Job
-from jobs.receipts import mark_refused, mark_submitted, retry_later
+from jobs.receipts import mark_refused, mark_submitted, pause_after, retry_later, why_deferred
 from jobs.search import search
 from jobs.states import Reason
 from sites.folder.attempts import Attempt
-from sites.links import pause
 from sites.models import Site
 from sites.remote.errors import SshError
 from sites.schedulers.interface import Result, Unreadable
@@ -34,15 +33,18 @@ def recover(site: Site, user: str, attempts: dict[Job, Attempt]) -> None:
         found = findings[job]
         since = job.missing_since or now
         words = attempt.receipt.words if attempt.receipt else "it left no receipt"
+        full = why_deferred(attempt.receipt) if attempt.receipt and attempt.receipt.is_queue_full else None
         if job in refused and found.trace.sealed:
             mark_refused(job, words)
         elif found.scheduler_job_id:
             mark_submitted(job, found.scheduler_job_id)
         elif now - since < (SETTLING if attempt.receipt else SETTLING_WITHOUT_RECEIPT):
             detail = f"The attempt to submit it was unclear ({words}). The gateway is looking for it."
-            retry_later(job, Reason.OUTCOME_UNKNOWN, detail, missing_since=since)
+            reason, detail = full or (Reason.OUTCOME_UNKNOWN, detail)
+            retry_later(job, reason, detail, missing_since=since)
         else:
             detail = f"The attempt to submit it came to nothing ({words}), so it is sent again."
-            wait = pause(job.attempt, longest=120) if job.attempt > 2 else timedelta(0)
+            wait = pause_after(job.attempt) if job.attempt > 2 else timedelta(0)
             anew = {"missing_since": None, "attempt": job.attempt + 1, "is_resent": True}
-            retry_later(job, Reason.OUTCOME_UNKNOWN, detail, wait, **anew)
+            reason, detail = full or (Reason.OUTCOME_UNKNOWN, detail)
+            retry_later(job, reason, detail, wait, **anew)

@@ -41,6 +41,7 @@ class Reason(Code):
     SITE_UNREACHABLE = "site_unreachable", "Waits: the gateway cannot log in to the cluster."
     FOLDER_UNWRITABLE = "folder_unwritable", "Waits: the cluster's disk is full or read-only."
     SCHEDULER_BUSY = "scheduler_busy", "Waits: the scheduler takes no more jobs for now."
+    QUEUE_FULL = "queue_full", "Waits: the scheduler's queue holds as many jobs as the site allows in all."
     OUTCOME_UNKNOWN = "outcome_unknown", "Waits: the gateway is finding out whether the scheduler got the job."
     RESTORED = "restored", "Waits: the gateway was restored from a backup, and asks the cluster what it has missed."
     CANNOT_START = "cannot_start", "Is queued for a reason that will not clear by itself. Cancel it."

@@ -1,4 +1,4 @@
-"""Keeping a copy of what the scheduler gives a job that names no memory or CPUs, which policy needs to bound it."""
+"""Keeping a copy of the scheduler's default memory and CPUs, and of its limit on arrays, which policy needs."""
 
 from contextlib import suppress
 from dataclasses import asdict

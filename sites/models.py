@@ -38,6 +38,7 @@ class Site(models.Model):
     next_poll_at = models.DateTimeField(default=timezone.now)
     polled_at = models.DateTimeField("last good poll", null=True, blank=True)
     poll_error = models.TextField(blank=True)
+    queue_full_at = models.DateTimeField(default=NEVER, editable=False, help_text="Until a submit succeeds again.")
     job_defaults_json = models.JSONField(default=dict, editable=False, help_text="The scheduler's own, by queue.")
     job_defaults_asked_at = models.DateTimeField(default=NEVER, editable=False)
 
@@ -62,12 +63,18 @@ class Site(models.Model):
     @property
     def trouble(self) -> str:
         """For administrators: it names hosts and files."""
-        return next((link.error for link in self._failing_links()), self.poll_error)
+        full = "The scheduler's queue is full, and new jobs wait in the gateway." if self.is_queue_full else ""
+        return next((link.error for link in self._failing_links()), self.poll_error or full)
+
+    @property
+    def is_queue_full(self) -> bool:
+        """Waiting jobs are tried again every two minutes at least, so an older refusal says nothing of the present."""
+        return self.queue_full_at > timezone.now() - timedelta(minutes=3)
 
     @property
     def health(self) -> str:
         failing = {link.user for link in self._failing_links()}
-        return "unreachable" if self.user in failing else "degraded" if failing or self.poll_error else "ok"
+        return "unreachable" if self.user in failing else "degraded" if self.trouble else "ok"
 
     @property
     def coming_windows(self) -> list["Maintenance"]:

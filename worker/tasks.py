@@ -21,6 +21,7 @@ from jobs.census import due_censuses, take_census
 from jobs.dependencies import broken_dependencies, fail_dependents
 from jobs.dispatching import dispatch, logins_with_work
 from jobs.models import Sweep
+from jobs.orders import logins_with_orders, send_orders
 from jobs.pruning import prune_folders, sites_to_prune
 from jobs.quoting import jobs_to_quote, quote_logs
 from jobs.rechecking import due_rechecks, recheck
@@ -60,6 +61,8 @@ def _site_task(name: str, service: Callable[..., None]) -> Callable[..., None]:
 
 def _dispatch(**only: int) -> None:
     # A thread for each service account: a project can make its own login hang.
+    for site_id, user in logins_with_orders(**only):
+        start_orders(site_id, user)
     for site_id, user in logins_with_work(**only):
         start_dispatch(site_id, user)
 
@@ -118,6 +121,7 @@ def _measure(site: Site) -> None:
 
 _task("dispatch", lambda site_id: _dispatch(site=site_id))
 start_dispatch = _site_task("dispatch_as", dispatch)
+start_orders = _site_task("orders", send_orders)
 start_dependents = _task("fail_dependents", fail_dependents)
 start_poll = _site_task("poll", poll)
 start_provision = _site_task("provision", provision)

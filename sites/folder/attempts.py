@@ -32,7 +32,8 @@ class Attempt:
 
 def batch_prelude(scheduler: Scheduler, folders: Iterable[str]) -> str:
     wrapper = shlex.quote(f"{scheduler.wrapper_header}\n{WRAPPER}")
-    return f"{SUBMIT}\njg_wrapper={wrapper}\n(umask 077; mkdir -p {shlex.join(folders)})\nSECONDS=0"
+    settings = f"jg_wrapper={wrapper} jg_retry_notice={shlex.quote(scheduler.retry_notice)}"
+    return f"{SUBMIT}\n{settings}\n(umask 077; mkdir -p {shlex.join(folders)})\nSECONDS=0"
 
 
 def mark_ahead(attempts: Mapping[str, int]) -> str:

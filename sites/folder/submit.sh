@@ -47,11 +47,31 @@ jg_fill() {
     fi
 }
 
+# jg_run COMMAND...: set jg_words to the command's output and a last line with its status.
+# A command that announces that it will sleep and retry is killed, as it would hold up the batch for minutes. It sleeps
+# a second at least. So if it is gone within a second of its start, it has not retried, and its status is set to 75.
+jg_run() {
+    local line began ended is_killed=
+    jg_words=
+    read -r began _ </proc/uptime
+    while IFS= read -r -t 86400 line; do # the time limit overrides a TMOUT
+        jg_words+=$line$'\n'
+        [[ $jg_retry_notice && $line =~ $jg_retry_notice ]] && is_killed=yes && kill -USR1 $!
+    done < <(
+        set -m # a process group, since the command may be a site's wrapper around the real one
+        trap 'kill -KILL -- -$! $!' USR1
+        "$@" 2>&1 &
+        wait $!
+        printf '\nexit %s\n' $?
+    )
+    [ -n "$is_killed" ] && read -r ended _ </proc/uptime || return 0
+    ((10#${ended/./} - 10#${began/./} >= 95)) || jg_words=${jg_words%exit *}$'exit 75\n'
+} 2>/dev/null
+
 # jg_submit FOLDER ATTEMPT SCRIPT LAUNCH SECRETS IDS COMMAND...
 jg_submit() {
     jg_fill "$@" || return
-    jg_words=$("${@:7}" "$jg_attempt/wrapper" 2>&1)
-    jg_words+=$'\n'"exit $?"$'\n'
+    jg_run "${@:7}" "$jg_attempt/wrapper"
     { printf %s "$jg_words" >"$jg_attempt/receipt"; } 2>/dev/null
     printf 'receipt\n%s' "$jg_words"
 }

@@ -18,9 +18,9 @@ from sites.policy.interactive import ON_TERMINAL, settle_interactive
 from sites.policy.launch import prepare
 from sites.policy.memory import default_memory, with_default_cpus
 from sites.policy.offer import named_queues, offer_with_gpu, offer_without_gpu
-from sites.policy.plan import Plan, choose, settle_array
+from sites.policy.plan import Plan, check_array_size, choose, settle_array
 from sites.profiles import Profile
-from sites.schedulers.interface import QueueDefaults
+from sites.schedulers.interface import ALL_QUEUES, QueueDefaults
 from sites.scripts.reading import read_script
 from sites.scripts.text import with_unix_lines
 from sites.scripts.wishes import Wishes
@@ -114,6 +114,7 @@ def _plan(
     own_defaults = defaults.get(offer.best.queue, QueueDefaults())
     demand = with_default_cpus(demand, wishes, own_defaults.cpus_per_gpu or 0, profile)
     array = settle_array(wishes, spec.only_tasks, demand, profile, grant, found)
+    check_array_size(array, defaults.get(ALL_QUEUES, QueueDefaults()).array_limit, found)
     plan = Plan(profile, grant, wishes, demand, offer, walltime, array, own_defaults)
     return plan if demand.memory or demand.whole_memory else _with_default_memory(plan, most_memory)
 

@@ -11,7 +11,7 @@ from sites.policy.offer import Offer
 from sites.policy.wording import amount, either
 from sites.profiles import Gpu, Profile, Queue
 from sites.profiles.names import models_named
-from sites.schedulers.interface import QueueDefaults
+from sites.schedulers.interface import ArrayLimit, QueueDefaults
 from sites.scripts.wishes import Wishes
 from sites.units import format_size
 from sites.validation import LARGEST
@@ -132,3 +132,9 @@ def settle_array(
     if grant and grant.max_gpus_in_use and demand.gpus:
         caps.append(grant.max_gpus_in_use // demand.gpus)
     return replace(array, at_once=min(filter(None, caps), default=None))
+
+
+def check_array_size(array: Array | None, limit: ArrayLimit | None, found: Findings) -> None:
+    """Refuse an array that the scheduler would not take even with an empty queue."""
+    if array and limit and len(array.ids) > limit.tasks:
+        found.error(RuleCode.TOO_MANY_TASKS, "array", limit.rule, limit.fix)

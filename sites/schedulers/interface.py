@@ -16,6 +16,8 @@ from sites.schedulers.nodes import Node
 
 NAME_PATTERN = "jg-[0-9a-f]{32}"
 LOG_FILE = "scheduler.log"
+KILLED_BEFORE_RETRY = 75  # the status that `submit.sh` gives a submit command that it stopped in time
+ALL_QUEUES = ""  # the key of the QueueDefaults that holds the cluster's own limits
 
 
 def scheduler_name(job_id: UUID) -> str:
@@ -90,6 +92,23 @@ class Receipt:
     result: Result
     words: str = ""
     id: str | None = None
+    is_queue_full: bool = False  # for everyone, and not only for this user
+
+
+@dataclass(frozen=True)
+class ArrayLimit:
+    """The most tasks that the scheduler takes in one array, even with an empty queue."""
+
+    tasks: int
+    setting: str  # the scheduler's name for it
+
+    @property
+    def rule(self) -> str:
+        return f"The scheduler takes at most {self.tasks} tasks at once ({self.setting})."
+
+    @property
+    def fix(self) -> str:
+        return f"Split it into arrays of at most {self.tasks} tasks."
 
 
 @dataclass(frozen=True)
@@ -100,6 +119,12 @@ class QueueDefaults:
     memory_per_node: int | None = None
     memory_per_gpu: int | None = None
     cpus_per_gpu: int | None = None
+    most_tasks: int | None = None
+    most_tasks_setting: str = ""
+
+    @property
+    def array_limit(self) -> ArrayLimit | None:
+        return ArrayLimit(self.most_tasks, self.most_tasks_setting) if self.most_tasks else None
 
 
 class Unreadable(Exception):
@@ -116,6 +141,9 @@ class Scheduler(Protocol):
     wrapper_header: str
     """Shell code that sets `jg_id`, `jg_own_id`, `jg_task` and `jg_requeued`, and defines `jg_pose` and `jg_exit`."""
 
+    retry_notice: str
+    """A bash regular expression for the line after which the submit command sleeps and retries. It may be empty."""
+
     def submit_command(self, *, name: str, sender: str, directives: Sequence[str], hold: bool) -> list[str]:
         """To be run in the job's folder, with the wrapper's path as a last argument."""
 
@@ -123,6 +151,12 @@ class Scheduler(Protocol):
         """To be run on a terminal, in the job's folder, with the wrapper's command line after it."""
 
     def read_receipt(self, answer: Answer) -> Receipt: ...
+
+    def count_limits_command(self, user: str) -> str:
+        """Ask for the limits on the number of queued jobs, after a submit has met one."""
+
+    def read_exceeded_limit(self, answer: Answer, receipt: Receipt, tasks: int) -> ArrayLimit | None:
+        """Return the limit behind the receipt if an array of this size can never fit it."""
 
     def queue_command(self, users: Sequence[str]) -> str: ...
 
@@ -145,7 +179,7 @@ class Scheduler(Protocol):
     def defaults_command(self) -> str: ...
 
     def read_defaults(self, answer: Answer) -> dict[str, QueueDefaults]:
-        """Return them by queue."""
+        """Return them by queue, and under ALL_QUEUES."""
 
     def nodes_command(self, gpu_names: Sequence[str]) -> str:
         """`gpu_names` are the resources and queues by which the site hands out GPUs."""

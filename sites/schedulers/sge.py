@@ -8,8 +8,10 @@ from xml.etree import ElementTree
 from sites.remote.framing import Answer
 from sites.schedulers import sge_nodes
 from sites.schedulers.interface import (
+    ALL_QUEUES,
     LOG_FILE,
     NAME_PATTERN,
+    ArrayLimit,
     Order,
     Phase,
     QueueDefaults,
@@ -51,6 +53,7 @@ FAILURES = {
 class GridEngine:
     programs: Sequence[str] = ("qsub", "qstat", "qdel", "qhold", "qrls")
     lists_ended_jobs = False
+    retry_notice = ""
     # Exit status 99 would run the job again, and 100 would leave it in the queue in an error state.
     wrapper_header = """\
 jg_id=$JOB_ID jg_own_id=$JOB_ID jg_task=${SGE_TASK_ID#undefined} jg_requeued=$RESTARTED
@@ -78,8 +81,14 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         if answer.status == 0 or answer.status > 128 or UNCLEAR.search(words):
             return Receipt(Result.UNKNOWN, words)
         if answer.status in (25, 126, 127) or PASSING.search(words):  # 25 is qsub's "try again"
-            return Receipt(Result.DEFERRED, words)
+            return Receipt(Result.DEFERRED, words, is_queue_full="allowed per cluster" in words)
         return Receipt(Result.REFUSED, words)
+
+    def count_limits_command(self, user: str) -> str:
+        return ":"
+
+    def read_exceeded_limit(self, answer: Answer, receipt: Receipt, tasks: int) -> ArrayLimit | None:
+        return None  # max_jobs and max_u_jobs count an array as one job, and qsub refuses one above max_aj_tasks
 
     def queue_command(self, users: Sequence[str]) -> str:
         return shlex.join(["env", "LC_ALL=C", "qstat", "-xml", "-s", "prs", "-u", ",".join(users)])
@@ -124,10 +133,13 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         return None
 
     def defaults_command(self) -> str:
-        return ":"
+        return "timeout 8 qconf -sconf"
 
     def read_defaults(self, answer: Answer) -> dict[str, QueueDefaults]:
-        return {}  # a job gets no memory or slots here that it did not ask for
+        """Return only the limit on arrays: a job gets no memory or slots here that it did not ask for."""
+        if not (found := re.search(r"^max_aj_tasks +(\d{1,10}) *$", answer.text, re.MULTILINE)):
+            raise Unreadable(f"qconf failed: {words_of(answer)}")
+        return {ALL_QUEUES: QueueDefaults(most_tasks=int(found[1]) or None, most_tasks_setting="max_aj_tasks")}
 
     def nodes_command(self, gpu_names: Sequence[str]) -> str:
         return sge_nodes.nodes_command(gpu_names)

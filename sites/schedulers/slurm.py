@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Sequence
 
 from sites.remote.framing import Answer
-from sites.schedulers import slurm_defaults, slurm_nodes
+from sites.schedulers import slurm_counts, slurm_defaults, slurm_nodes
 from sites.schedulers.interface import (
+    KILLED_BEFORE_RETRY,
     LOG_FILE,
     NAME_PATTERN,
+    ArrayLimit,
     Order,
     Phase,
     QueueDefaults,
@@ -47,9 +49,12 @@ UNCLEAR = re.compile(
     r"|insane message|header lengths|interrupted system call",
     re.IGNORECASE,
 )
+# With a full queue sbatch prints one of the first two, and retries for two minutes.
+QUEUE_FULL = "Slurm (job queue full|temporarily unable to accept job), sleeping and retrying"
+RETRY_NOTICE = f"^[^ ]+: (error: {QUEUE_FULL}|Job creation temporarily disabled, retrying)$"
 PASSING = re.compile(
-    r"MaxSubmitJob|GrpSubmitJob|temporarily una|submissions disabled|inactive or drain|I/O error writing script"
-    r"|establish a configuration source|Unable to process configuration file"
+    r"MaxJobCount|MaxSubmitJob|GrpSubmitJob|temporarily una|submissions disabled|inactive or drain"
+    r"|I/O error writing script|establish a configuration source|Unable to process configuration file"
 )
 # slurmstepd's last words. The first match counts: a kill for memory is logged as a cancel, too.
 LOG_VERDICTS = {
@@ -80,6 +85,7 @@ HISTORY_LINE = re.compile(
 class Slurm:
     programs: Sequence[str] = ("sbatch", "squeue", "scancel", "scontrol")
     lists_ended_jobs = True
+    retry_notice = RETRY_NOTICE
     # sbatch passes --open-mode, which is meant for jobgate's own log, on to srun.
     wrapper_header = """\
 jg_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} jg_own_id=$SLURM_JOB_ID jg_task=$SLURM_ARRAY_TASK_ID
@@ -105,10 +111,18 @@ jg_exit() { exit "$1"; }"""
             return Receipt(Result.SUBMITTED, id=ids[-1])
         cause = words.rpartition("submission failed:")[2]  # a site's own filter may say anything before that
         if answer.status == 0 or 128 < answer.status < 255 or UNCLEAR.search(cause):
-            return Receipt(Result.UNKNOWN, words)
-        if answer.status in (126, 127) or PASSING.search(words):
-            return Receipt(Result.DEFERRED, words)
-        return Receipt(Result.REFUSED, words)
+            result = Result.UNKNOWN
+        elif answer.status in (KILLED_BEFORE_RETRY, 126, 127) or PASSING.search(words):
+            result = Result.DEFERRED
+        else:
+            return Receipt(Result.REFUSED, words)
+        return Receipt(result, words, is_queue_full=bool(re.search(QUEUE_FULL, words)))
+
+    def count_limits_command(self, user: str) -> str:
+        return slurm_counts.count_limits_command(user)
+
+    def read_exceeded_limit(self, answer: Answer, receipt: Receipt, tasks: int) -> ArrayLimit | None:
+        return slurm_counts.read_exceeded_limit(answer, receipt, tasks)
 
     def queue_command(self, users: Sequence[str]) -> str:
         fields = f"{QUEUE_FIELDS},Name:{NAME_WIDTH}"

@@ -4,7 +4,8 @@ import re
 import shlex
 
 from sites.remote.framing import Answer
-from sites.schedulers.interface import QueueDefaults, Unreadable, words_of
+from sites.schedulers.interface import ALL_QUEUES, QueueDefaults, Unreadable, words_of
+from sites.schedulers.slurm_counts import read_job_count_limit
 from sites.schedulers.slurm_nodes import SCONTROL, read_objects
 
 _SETTING = re.compile(r"\b(DefMemPerCPU|DefMemPerNode|DefMemPerGPU|DefCpuPerGPU) *= *([1-9]\d{0,9})\b")
@@ -21,6 +22,8 @@ def read_defaults(answer: Answer) -> dict[str, QueueDefaults]:
         raise Unreadable(f"scontrol failed: {words_of(answer)}")
     cluster = _settings(config)
     defaults = {}
+    if limit := read_job_count_limit(config):
+        defaults[ALL_QUEUES] = QueueDefaults(most_tasks=limit.tasks, most_tasks_setting=limit.setting)
     for partition in read_objects(answer, "PartitionName"):
         own = _settings(" ".join(f"{name}={value}" for name, value in partition.items()))
         memory = own if own.keys() & {"DefMemPerCPU", "DefMemPerNode"} else cluster

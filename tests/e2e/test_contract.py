@@ -342,8 +342,24 @@ def test_a_limit_on_the_schedulers_side_only_delays_a_job(account, cluster):
         let_go(account, first)
         assert account.wait(second)["state"] == "completed"
         assert account.log(second) == "ran\n"
+        array = account.wait(account.submit("true", array="1-2"))
+        if cluster.kind == "slurm":
+            assert (array["reason"], "MaxSubmitJobs" in array["detail"]) == ("scheduler_refused", True), array
+        else:  # Grid Engine counts an array as one job
+            assert array["state"] == "completed"
     finally:
         limit(0)
+
+
+def test_an_array_that_can_never_fit_the_queue_is_refused_at_once(gateway, account, cluster):
+    if cluster.kind == "sge":
+        ask(cluster, "qconf -sconf | sed '1d; s/^max_aj_tasks.*/max_aj_tasks 9999/' >global && qconf -Mconf global")
+        gateway.cli("site", "update", "sge")
+    request = {"account": account.id, "script": "true", "resources": {"gpus": 1, "walltime": "10m"}}
+    (error,) = account.owner.post("/jobs", json=request | {"array": "1-10000"}).json()["errors"]
+    assert (error["code"], error["fix"]) == ("too_many_tasks", "Split it into arrays of at most 9999 tasks.")
+    assert either(cluster, "MaxJobCount", "max_aj_tasks") in error["detail"]
+    assert account.owner.make("/jobs/check", request | {"array": "1-9999"})["errors"] == []
 
 
 def test_a_duplicate_that_slips_through_exits_without_touching_the_output(account, cluster):

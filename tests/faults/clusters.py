@@ -38,6 +38,25 @@ def gated_cluster(folder, kind, **options):
         yield cluster
 
 
+@contextmanager
+def full_queue(cluster):
+    """Lower the scheduler's limit on all jobs, so that it takes no second one."""
+
+    def set_limit(is_low):
+        if cluster.kind == "slurm":
+            conf, line = cluster.folder / "etc/slurm.conf", "MaxJobCount=2\n"
+            conf.write_text(conf.read_text() + line if is_low else conf.read_text().replace(line, ""))
+            ask(cluster, "scontrol reconfigure")
+        else:
+            ask(cluster, f"qconf -sconf | sed '1d; s/^max_jobs.*/max_jobs {is_low:d}/' >global && qconf -Mconf global")
+
+    set_limit(is_low=True)
+    try:
+        yield
+    finally:
+        set_limit(is_low=False)
+
+
 def submissions(cluster, job):
     """The ids that sbatch or qsub has given out for the job, oldest first."""
     return re.findall(rf"/{job['id']}/\S+ (\d+)", (cluster.shims / "submissions").read_text())

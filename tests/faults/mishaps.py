@@ -4,6 +4,8 @@ from contextlib import ExitStack, contextmanager
 
 from redis import Redis
 
+from tests.faults.clusters import full_queue
+
 
 @contextmanager
 def _between(begin, end, targets):
@@ -61,6 +63,7 @@ MISHAPS = {
     "site hangs": lambda stack: _wires(stack, lambda proxy: proxy.stall(request=0, reply=0)),
     "first host down": _first_host_down,
     "sshd down": lambda stack: _down(*(lane.cluster.daemon("sshd") for lane in stack.lanes)),
+    "queue full": lambda stack: _all_of(full_queue(lane.cluster) for lane in stack.lanes),
     "scheduler hangs": lambda stack: _paused(*(lane.cluster.controller for lane in stack.lanes)),
     "disk full": lambda stack: _all_of(lane.disk_full() for lane in stack.lanes),
     "read-only": lambda stack: _all_of(lane.read_only() for lane in stack.lanes),

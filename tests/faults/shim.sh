@@ -10,7 +10,7 @@ gate() {
     gate=$shims/$account.$1
     [ -e "$gate/armed" ] && mv "$gate/armed" "$gate/reached" 2>/dev/null || return 0
     flock "$gate/reached" true
-    [ ! -e "$gate/crash" ] || kill -KILL 0 # this SSH session's own processes
+    [ ! -e "$gate/crash" ] || kill -KILL "-$(ps -o sid= -p $$ | tr -d ' ')" 0 # this SSH session's own processes
 }
 
 case $path in

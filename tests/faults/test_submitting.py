@@ -4,7 +4,7 @@ from threading import Barrier
 
 import pytest
 
-from tests.faults.clusters import KINDS, queued, release, submissions
+from tests.faults.clusters import KINDS, full_queue, queued, release, submissions
 from tests.faults.lanes import CLEAN, UNTIL_TOLD, at_once
 from tests.faults.stack import production
 from tests.faults.steps import STEPS
@@ -165,6 +165,45 @@ def test_the_scheduler_hangs_past_the_timeout_and_creates_the_job_anyway(stack):
 
     receipt, _ = at_once(*((hung, stack.lanes[f"{kind}0"], stack.lanes[f"{kind}1"]) for kind in KINDS))
     assert "timed out" in receipt
+
+
+def test_a_full_queue_is_named_and_lets_cancels_through(stack):
+    def full(lane):
+        running = lane.wait(lane.send(UNTIL_TOLD), "running")
+        with full_queue(lane.cluster):
+            given_up, patient = lane.send(), lane.send()
+            for job in (given_up, patient):
+                lane.wait(job, "accepted", "submitting", reason="queue_full")
+            assert lane.health == "degraded"
+            if lane.cluster.kind == "slurm":  # the gateway has not read the new limit, so it accepts the array
+                array = lane.wait(lane.send(array="1-2"), "failed", reason="scheduler_refused")
+                assert "MaxJobCount" in array["detail"]
+                assert "Split it" in array["detail"]
+            for job in (given_up, running):
+                lane.order(job, "cancel")
+                lane.wait(job, "cancelled")
+        assert_submitted_and_run_once(lane, patient)
+        assert submissions(lane.cluster, given_up) == []
+        assert lane.health == "ok"
+
+    on_both(stack, (full,))
+
+
+def test_an_order_does_not_wait_for_a_submit_command(stack):
+    def overtakes(lane):
+        """Return True if the cancel was carried out while the gateway still waited for the submit command."""
+        held = lane.wait(lane.send(hold=True), "held")
+        with lane.gate("submit") as gate:
+            stuck = lane.send()
+            gate.wait()
+            lane.order(held, "cancel")
+            eventually(lambda: held["id"] not in queued(lane.cluster), every=0.5)
+            meanwhile = lane.job(stuck)
+        assert lane.audit(stuck) == CLEAN
+        return meanwhile["reason"] is None
+
+    # On a busy machine the submit command's deadline may come first.
+    assert any(overtakes(stack.lanes["slurm0"]) for _ in range(3))
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import pytest
 from sites.folder.attempts import Progress, batch_prelude, mark_ahead, read_attempt, submit_step
 from sites.remote.framing import FIXED_COMMAND, Frame
 from sites.schedulers import SCHEDULERS
+from sites.schedulers.interface import Result
 
 SLURM = SCHEDULERS["slurm"]
 
@@ -65,3 +66,13 @@ def test_a_mebibyte_of_any_text_arrives_as_it_is(folders, monkeypatch, locale, p
     text = piece * (2**20 // len(piece))
     assert start(folders[:1], text=text)() == [Progress.MARKED]
     assert {Path(folders[0], name).read_bytes() for name in ("script", "launch", "secrets")} == {text.encode()}
+
+
+def test_a_command_that_was_killed_too_late_to_rule_out_a_retry_is_not_taken_for_unsent(folders):
+    notice = "sbatch: error: Slurm temporarily unable to accept job, sleeping and retrying"
+    command = ["sh", "-c", f"sleep 1; echo '{notice}' >&2; sleep 30; echo >>ran"]
+    step = submit_step(folders[0], 1, script="", launch="", secrets="", own_ids=[], command=command)
+    frame = Frame({"job": step}, batch_prelude(SLURM, folders[:1]))
+    output = subprocess.run(shlex.split(FIXED_COMMAND), input=frame.script, capture_output=True).stdout
+    receipt = read_attempt(SLURM, frame.read(output)["job"]).receipt
+    assert (receipt.result, receipt.is_queue_full, runs(folders[:1])) == (Result.UNKNOWN, True, [0])
