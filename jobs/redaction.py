@@ -29,7 +29,7 @@ def hide_secrets(text: str, secrets: Collection[str], *, is_cut: bool) -> str:
 
 
 def _pieces_of(secrets: Collection[str]) -> set[str]:
-    pieces = set()
+    pieces: set[str] = set()
     for secret in secrets:
         lines = ["".join(filter(_is_visible, line)) for line in without_colours(secret).splitlines()]
         whole = "".join(lines)

@@ -286,6 +286,24 @@ def test_an_array_keeps_to_its_cap_and_shows_each_tasks_state(account):
     assert account.wait(job, "cancelled")["task_counts"] == {"completed": 1, "cancelled": 2}
 
 
+def test_an_administrator_reads_a_log_in_the_workspace_only_while_it_is_the_jobs_own(account, cluster, gateway):
+    ask(cluster, f"mkdir -p {account.workspace}/logs")
+    header = either(cluster, "#SBATCH -J own", "#$ -cwd -N own")
+    named = either(cluster, "#SBATCH -o logs/%x-%08j.txt", "#$ -cwd -o logs")
+    swap = 'echo private >data; ln -sf "$PWD/data" "$(readlink "../jobs/$JOBGATE_JOB_ID/stdout")"'
+    own = [account.submit(f"{header}\necho own", array="2-2"), account.submit(f"{named}\necho own")]
+    own.append(account.submit(f"{header}\necho own"))
+    swapped = account.submit(f"{header}\n{swap}")
+    for job in own:
+        account.wait(job, "queued", "running", "completed")
+        assert gateway.admin.get(f"/jobs/{job['id']}/logs?follow=true").text == "own\n"
+        assert gateway.admin.get(f"/jobs/{job['id']}/logs").text == "own\n"
+        assert any(path.is_symlink() for path in (account.workspace.parent / "jobs" / job["id"]).glob("stdout*"))
+    account.wait(swapped, "completed")
+    assert account.log(swapped) == "private\n"
+    assert gateway.admin.get(f"/jobs/{swapped['id']}/logs").status_code == 403
+
+
 def test_a_secret_reaches_the_script_and_nothing_else(account, cluster, gateway):
     secret = "hush-it's $(a) secret"
     job = account.submit(f'{UNTIL_TOLD}echo "$KEY"', env={"KEY": {"secret": secret}}, notify=["end"])

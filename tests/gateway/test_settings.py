@@ -26,7 +26,7 @@ def test_a_wrong_number_names_its_variable(monkeypatch, value):
         variables.number("EVENT_DAYS", most=36500)
 
 
-def test_a_rotated_key_signs_nothing_more_and_still_decrypts(settings):
+def test_a_rotated_key_signs_nothing_more_and_still_decrypts(db, settings):
     signed, sealed = signing.dumps("a session"), seal({"TOKEN": SecretStr("hunter2")})
     rotate_key()
     rotate_key()

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from accounts.credentials import set_password
 from accounts.models import Mail, SecondFactor, User
+from gateway import startup
 from gateway.cli import keys, users
 from jobs.blocking import block
 from tests.support.signing_in import PASSWORD, app_code, signed_in_as
@@ -67,6 +68,16 @@ def test_the_apps_key_is_never_stored_in_the_clear(client, admin):
 def test_after_a_rotation_the_old_secret_key_is_not_needed(client, enrolled, settings):
     assert CliRunner().invoke(keys.app).exit_code == 0
     (settings.HOME / "secret_key").write_text(str(settings.SECRET_KEY))
+    knock(client)
+    give(client, app_code(enrolled[0], 1))
+    assert is_in(client)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_secret_key_from_the_environment_is_needed_for_one_more_start(client, enrolled, settings):
+    settings.KEY_IS_IN_FILE, settings.OLD_SECRET_KEYS, settings.SECRET_KEY = False, str(settings.SECRET_KEY), "new"
+    startup.migrate()
+    settings.OLD_SECRET_KEYS = ""
     knock(client)
     give(client, app_code(enrolled[0], 1))
     assert is_in(client)
