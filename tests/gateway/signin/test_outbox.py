@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from django.db import transaction
 from django.utils import timezone
@@ -70,8 +72,9 @@ def test_a_code_is_sent_while_the_server_sits_on_a_backlog(smtp, student, client
         assert len(smtp) == 1
     finally:
         smtp.stalls_on = None
-    eventually(lambda: not Mail.objects.exists())
-    assert len(smtp) == 4
+        # The sweep's threads must not write into the next test's database.
+        eventually(lambda: not any(thread.name.endswith("(task)") for thread in threading.enumerate()))
+    assert (len(smtp), Mail.objects.count()) == (4, 0)
 
 
 def test_a_code_that_has_expired_is_not_sent(smtp, student, client):
