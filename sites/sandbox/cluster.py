@@ -54,7 +54,7 @@ class Cluster:
     def start(self) -> None:
         if self._machine:
             return
-        packages = [sshd.PACKAGES + logins.PACKAGES, ["libnss-wrapper"]]
+        packages = [sshd.PACKAGES + logins.PACKAGES, ["libnss-wrapper"], logins.ACL_PACKAGES]
         if self.profile.scheduler == "sge":
             packages.append(gridengine.PACKAGES)
         else:
@@ -72,6 +72,7 @@ class Cluster:
         if self.pool:
             machine.require_several_users()
         self.shells = logins.create_accounts(machine, [self.user, *self.pool], self._login_shell)
+        logins.write_acl_commands(machine)
         modulecmd = logins.write_modules(machine, self.profile)
         if self.profile.scheduler == "sge":
             self._progress("Starting Grid Engine")

@@ -11,6 +11,7 @@ from sites.sandbox.launching import SYSTEM_PATH, Launch
 from sites.sandbox.machine import Machine
 
 PACKAGES = ["environment-modules", "tcl8.6", "libtcl8.6"]
+ACL_PACKAGES = ["acl"]
 
 
 def create_accounts(machine: Machine, users: Sequence[str], shell_name: str) -> dict[str, Launch]:
@@ -30,6 +31,12 @@ def create_accounts(machine: Machine, users: Sequence[str], shell_name: str) -> 
         env = machine.accounts_env | {"PATH": SYSTEM_PATH, "HOME": home, "USER": user, "LOGNAME": user, "SHELL": shell}
         shells[user] = replace(machine.launch("bash", "-l", "-c"), uid=uid, env=env, cwd=home)
     return shells
+
+
+def write_acl_commands(machine: Machine) -> None:
+    """Put setfacl and getfacl on the accounts' PATH. A course's folder is shared with them."""
+    for name in ("setfacl", "getfacl"):
+        machine.command(f"bin/{name}", machine.find(f"usr/bin/{name}", f"bin/{name}"), env={})
 
 
 def write_profiles(machine: Machine, scheduler_env: Mapping[str, str], modulecmd: Path | None) -> None:
