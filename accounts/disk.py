@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.codes import AccountCode
+from accounts.errands import queue_sharing
 from accounts.events import record_event
 from accounts.letters import tell_of_account
 from accounts.models import Account
@@ -21,6 +22,10 @@ from sites.units import format_size
 WHEN_IDLE = timedelta(days=1)
 AFTER_WORK = timedelta(minutes=10)
 WHILE_COUNTING = timedelta(minutes=1)
+
+# `common` itself is left out: its ACL says who gets in.
+_SHARE_CONTENTS = """timeout 5 find common -mindepth 1 -maxdepth 1 ! -type l -exec chmod -R go+rX,go-w {} + 2>/dev/null
+"""
 
 # A large tree takes longer than a command may, so `du` runs on by itself and a later visit picks up its figure.
 _MEASURE = """if [ ! -s disk-use ] && [ -z "$(find disk-use -mmin -60 2>/dev/null)" ]; then
@@ -60,7 +65,9 @@ def measure(account: Account) -> None:
     if not due_measurements().filter(pk=account.pk).update(disk_due_at=now + WHILE_COUNTING):
         return
     # What a teacher has put there with a strict umask must be readable for the students.
-    share = "timeout 5 chmod -R go+rX,go-w common 2>/dev/null\n" if account.is_teachers else ""
+    share = _SHARE_CONTENTS if account.is_teachers else ""
+    if account.common_problem:
+        queue_sharing(account)
     try:
         step = f"cd {shlex.quote(account.folder)} && {{ {share}{_MEASURE}; }}"
         answer = links.run(account.site, account.unix_user, {"du": step})["du"]

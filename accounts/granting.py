@@ -92,7 +92,9 @@ def _change(
     account.grant_json = _grant(account.site, classes, terms, account.grant).model_dump(mode="json")
     if months:
         _set_end(account, max(account.expires_at, timezone.now()) + relativedelta(months=months))
-        if account.state == State.EXPIRED:
+        if account.state == State.EXPIRED and account.is_suspended:
+            account.state = State.SUSPENDED
+        elif account.state == State.EXPIRED:
             account.state = State.ACTIVE if account.folder else State.PROVISIONING
     account.save(update_fields=["grant_json", "expires_at", "noticed_days", "state"])
     _record("account.changed", account, actor)

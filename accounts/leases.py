@@ -1,18 +1,24 @@
-"""Which Unix account an account's jobs run as: one of the pool, the owner's own, or the site's shared one."""
+"""Which Unix user an account's jobs run as: one of the pool, the owner's own, or the site's control account.
+
+One Unix user serves one project, also where several sites reach the same host.
+"""
 
 from collections.abc import Collection
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.codes import AccountCode
+from accounts.errands import queue_command, queue_limits, queue_sharing
 from accounts.events import record_event
-from accounts.models import Account, Lease, User
+from accounts.models import Account, Errand, Lease, Recheck, User
 from accounts.nudges import nudge
 from accounts.rights import require_admin
 from sites.models import Site
 from sites.problems import Conflict, Problem, Refusal
 from sites.registry import UnixName
+from sites.same_host import lock_unix_users, sites_on_same_host
 from sites.validation import Strict
 
 
@@ -21,54 +27,106 @@ class OwnUnixUser(Strict):
 
 
 def assign_unix_user(account: Account, among: Collection[str] | None = None) -> bool:
-    """Return False if it needs one of the pool, and none of those in `among` is free."""
-    site = account.site
+    """Give the account a Unix user, and return False if none is free. `among` narrows the pool."""
     with transaction.atomic():
-        Site.objects.select_for_update(no_key=True).get(pk=site.pk)
+        lock_unix_users()
+        site = account.site = Site.objects.get(pk=account.site_id)
         account.refresh_from_db(fields=["unix_user", "is_personal"])
         if account.is_personal or account.unix_user in (site.pool or [site.user]):
             return True
-        _drop_unused_lease(account)  # of a mistyped name
-        free = (
-            [user for user in free_service_accounts(site) if among is None or user in among]
-            if site.pool
-            else [site.user]
-        )
+        if account.unix_user:  # the site no longer lists it, perhaps because it was mistyped
+            _give_up_unix_user(account)
+            account.unix_user = ""
+            account.save(update_fields=["unix_user"])
+        if site.pool:
+            free = [user for user in free_service_accounts(site) if among is None or user in among]
+        else:
+            free = [site.user] if _is_control_account_free(site) else []
         if not free:
             return False
         account.unix_user = free[0]
         account.save(update_fields=["unix_user"])
         if site.pool:
-            Lease.objects.create(site=site, unix_user=account.unix_user, account=account)
-            record_event("account.leased", subject=account, owner_id=account.owner_id, unix_user=account.unix_user)
+            _lease(account)
     return True
 
 
+def _lease(account: Account) -> None:
+    lease = Lease(site=account.site, unix_user=account.unix_user, account=account)
+    # Limits that could not be restored are now this lease's to restore, or it would take them for the site's.
+    unrestored = Lease.objects.filter(site__in=_host_sites(account.site), unix_user=account.unix_user)
+    if earlier := unrestored.exclude(limit_overrides={}).order_by("pk").last():
+        lease.limit_overrides = earlier.limit_overrides
+        unrestored.update(limit_overrides={})
+    lease.save()
+    record_event("account.leased", subject=account, owner_id=account.owner_id, unix_user=account.unix_user)
+    if not account.errands.filter(occasion=Errand.Occasion.APPROVED).exists():
+        queue_command(account, Errand.Occasion.APPROVED)  # it has not been told of this Unix user
+
+
+def _host_sites(site: Site) -> list[Site]:
+    return [site, *sites_on_same_host(site)]
+
+
 def free_service_accounts(site: Site) -> list[str]:
-    taken = set(site.leases.filter(released_at=None).values_list("unix_user", flat=True))
-    # One that was used without a lease holds somebody's files too.
-    taken |= set(site.account_set.filter(leases=None).values_list("unix_user", flat=True))
-    taken |= set(site.account_set.filter(is_personal=True).values_list("unix_user", flat=True))
-    taken |= set(site.recheck_set.filter(is_taken=True).values_list("unix_user", flat=True))
+    sites = _host_sites(site)
+    accounts, leases = Account.objects.filter(site__in=sites), Lease.objects.filter(site__in=sites)
+    taken = {each.user for each in sites}
+    for rows in (
+        leases.filter(released_at=None),
+        leases.filter(account__errands__occasion=Errand.Occasion.LIMITS).exclude(limit_overrides={}),
+        accounts.filter(Q(leases=None) | Q(is_personal=True)),  # used without a lease, it holds files too
+        Recheck.objects.filter(site__in=sites, is_taken=True),
+    ):
+        taken.update(rows.values_list("unix_user", flat=True))
+    # The next project must not inherit a way into a course's folder.
+    courses = accounts.filter(is_teachers=True).exclude(common_readers=[])
+    for readers in courses.values_list("common_readers", flat=True):
+        taken.update(readers)
     return [user for user in site.pool if user not in taken]
 
 
+def _is_control_account_free(site: Site) -> bool:
+    sites = _host_sites(site)
+    if any(site.user in each.pool for each in sites) or _open_leases(sites, site.user).exists():
+        return False
+    holders = _accounts_running_as(sites, site.user)
+    if site.shared_user:
+        holders = holders.exclude(site=site).exclude(site__shared_user=True, is_personal=False)
+    return not holders.exists()
+
+
+def _open_leases(sites: list[Site], unix_user: str) -> QuerySet[Lease]:
+    return Lease.objects.filter(site__in=sites, unix_user=unix_user, released_at=None)
+
+
+def _accounts_running_as(sites: list[Site], unix_user: str) -> QuerySet[Account]:
+    """A closed account counts until its last job has ended."""
+    accounts = Account.objects.filter(site__in=sites, unix_user=unix_user)
+    closed = Q(state=Account.State.CLOSED)
+    still_running = accounts.filter(closed, jobs__isnull=False, jobs__ended_at=None)
+    return accounts.filter(~closed | Q(pk__in=still_running.values("pk")))
+
+
 def release(*, lease: Lease, admin: User) -> None:
-    """The administrator's word that the service account's files are gone."""
+    """Return a service account to the pool, on the administrator's word that its files are gone."""
     require_admin(admin, lease.site_id)
     account = lease.account
     if account.unix_user == lease.unix_user:
         if account.state != Account.State.CLOSED:
             raise Conflict(Problem(AccountCode.WRONG_STATE, f"The account is {account.state}.", "Close it first."))
-        if account.jobs.filter(ended_at=None).exists() or account.errands.exists():
-            detail = "The account has unfinished jobs, or the site's command has not run for it yet."
+        unfinished = account.errands.exclude(occasion=Errand.Occasion.LIMITS)
+        if account.jobs.filter(ended_at=None).exists() or unfinished.exists():
+            detail = "The account has unfinished jobs, or the cluster has not yet followed its closing."
             raise Conflict(Problem(AccountCode.WRONG_STATE, detail, "Cancel the jobs, and wait until they have ended."))
     with transaction.atomic():
+        lock_unix_users()
         if not Lease.objects.filter(pk=lease.pk, released_at=None).update(released_at=timezone.now()):
             raise Conflict(Problem(AccountCode.WRONG_STATE, "It is back in the pool already.", "Leave it as it is."))
         record_event(
             "account.released", subject=account, owner_id=account.owner_id, actor=admin, unix_user=lease.unix_user
         )
+        queue_limits(account)
         lease.site.account_set.filter(state=Account.State.PROVISIONING).update(due_at=timezone.now())
         nudge("provision", lease.site_id)
 
@@ -77,15 +135,15 @@ def tie(*, account: Account, unix_user: str, admin: User | None) -> None:
     """Run the account's jobs as its owner's own Unix account. An admin of None is the site's command."""
     if admin:
         require_admin(admin, account.site_id)
-    require_own_unix_user(account.site, unix_user, account.owner)
     with transaction.atomic():
+        require_own_unix_user(account.site, unix_user, account.owner, account)
         account.refresh_from_db(from_queryset=Account.objects.select_for_update(no_key=True))
         if account.state not in (Account.State.PROVISIONING, Account.State.ACTIVE):
             raise Conflict(Problem(AccountCode.WRONG_STATE, f"The account is {account.state}.", "Leave it as it is."))
         if account.folder and (account.is_teachers or account.jobs.exists()):
             detail = f"The account's results lie with {account.unix_user}, and could no longer be read."
             raise Conflict(Problem(AccountCode.WRONG_STATE, detail, "Approve a new request with the Unix account."))
-        _drop_unused_lease(account)
+        _give_up_unix_user(account)
         anew = {"state": Account.State.PROVISIONING, "folder": "", "detail": Account.BEING_MADE}
         Account.objects.filter(pk=account.pk).update(
             unix_user=unix_user, is_personal=True, due_at=timezone.now(), **anew
@@ -95,12 +153,45 @@ def tie(*, account: Account, unix_user: str, admin: User | None) -> None:
         nudge("provision", account.site_id)
 
 
-def require_own_unix_user(site: Site, unix_user: str, owner: User) -> None:
-    others = site.account_set.filter(unix_user=unix_user).exclude(owner=owner).exclude(state=Account.State.CLOSED)
-    if unix_user in (site.user, *site.pool) or others.exists():
+def require_own_unix_user(site: Site, unix_user: str, owner: User, account: Account | None = None) -> None:
+    """Refuse a Unix user that is not the owner's alone. Call this in the transaction that gives it to the account."""
+    lock_unix_users()
+    site = Site.objects.get(pk=site.pk)
+    sites = _host_sites(site)
+    others = _accounts_running_as(sites, unix_user).exclude(pk__in=[account.pk] if account else [])
+    is_service_account = any(unix_user in (each.user, *each.pool) for each in sites)
+    if is_service_account or _open_leases(sites, unix_user).exists() or others.exclude(owner=owner).exists():
         detail, fix = f"{unix_user} is a service account, or someone else's.", "Give the owner's own Unix account."
-        raise Refusal(Problem(AccountCode.UNIX_USER_TAKEN, detail, fix, "unix_user"))
+    elif elsewhere := others.exclude(site=site).first():
+        detail = f"{unix_user} serves a project of the site {elsewhere.site}, on the same host."
+        fix = "Close that account first, or give this one a service account."
+    elif not site.shared_user and _has_members(others, account):
+        detail = f"{unix_user} serves another project of the owner, and the members of one could read the other."
+        fix = "Give this account a service account."
+    else:
+        return
+    raise Refusal(Problem(AccountCode.UNIX_USER_TAKEN, detail, fix, "unix_user"))
 
 
-def _drop_unused_lease(account: Account) -> None:
+def _has_members(others: QuerySet[Account], account: Account | None) -> bool:
+    if account and account.memberships.exists():
+        return others.exists()
+    return others.filter(memberships__isnull=False).exists()
+
+
+def require_room_for_members(account: Account) -> None:
+    """Refuse members where the owner's own Unix user serves another project too. Call this in their transaction."""
+    lock_unix_users()
+    account.refresh_from_db(fields=["unix_user", "is_personal"])
+    if not account.is_personal or account.site.shared_user:
+        return
+    if _accounts_running_as(_host_sites(account.site), account.unix_user).exclude(pk=account.pk).exists():
+        detail = f"{account.unix_user} also serves another project, which a member could read."
+        raise Conflict(Problem(AccountCode.UNIX_USER_TAKEN, detail, "Ask for a separate account for the joint work."))
+
+
+def _give_up_unix_user(account: Account) -> None:
+    """A lease with a workspace stays, until an administrator has cleared it."""
     account.leases.filter(released_at=None, folder="").update(released_at=timezone.now())
+    queue_limits(account)
+    queue_sharing(account)

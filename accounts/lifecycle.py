@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.codes import AccountCode
-from accounts.errands import queue_errand
+from accounts.errands import queue_errand, queue_limit_checks
 from accounts.events import record_event
 from accounts.letters import quoted, tell_admins, tell_of_account
 from accounts.models import Account, Errand, Membership, User
@@ -104,6 +104,7 @@ def follow_the_calendar() -> None:
             state__in=Account.OPEN, noticed_days__gt=days, expires_at__lte=now + timedelta(days=days)
         ):
             _give_notice(account, days)
+    queue_limit_checks()
 
 
 def _give_notice(account: Account, days: int) -> None:
@@ -141,7 +142,8 @@ def move_account(
     """Move it and set `fields`, if its state is among the sources and `unchanged` still holds."""
     with transaction.atomic():
         row = Account.objects.filter(pk=account.pk, state__in=sources, **unchanged)
-        moved = row.update(state=target, detail="", **(fields or {}))
+        suspension = {"is_suspended": target == State.SUSPENDED} if target in Account.OPEN else {}
+        moved = row.update(state=target, detail="", **suspension, **(fields or {}))
         account.refresh_from_db()
         if moved:
             record_event(f"account.{target}", subject=account, owner_id=account.owner_id, actor=actor, note=note)

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from accounts.codes import AccountCode
 from accounts.events import record_event
+from accounts.leases import require_room_for_members
 from accounts.letters import tell_of_account
 from accounts.lifecycle import require_owner, why_unusable
 from accounts.models import Account, Membership, User
@@ -16,6 +17,7 @@ def join(account: Account, email: str, actor: User | None) -> None:
     if problem := why_unusable(account):
         raise Conflict(problem)
     with transaction.atomic():
+        require_room_for_members(account)
         _membership, is_new = Membership.objects.get_or_create(account=account, user=invited(email))
         if is_new:
             Account.objects.filter(pk=account.pk).update(was_shared=True)

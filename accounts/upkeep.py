@@ -1,4 +1,4 @@
-"""Telling the cluster of an account's changes: the site's own command, and the scheduler's limits."""
+"""Telling the cluster of an account's changes: the site's own command, the scheduler's limits, a course's ACLs."""
 
 import json
 import shlex
@@ -7,10 +7,12 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from accounts.common_folder import share_common_folder
 from accounts.errands import due_errands
 from accounts.leases import OwnUnixUser, tie
 from accounts.letters import tell_admins
 from accounts.models import Account, Errand
+from accounts.scheduler_limits import mirror_limits
 from sites import links
 from sites.models import Site
 from sites.problems import Refusal
@@ -18,28 +20,35 @@ from sites.remote.connection import DEADLINE_SECONDS
 from sites.remote.errors import SshError, details_of
 from sites.remote.framing import Answer
 from sites.schedulers.interface import words_of
-from sites.schedulers.slurm_limits import limits_command, read_limits
 from sites.validation import validate
 
 LEASE = timedelta(seconds=2 * DEADLINE_SECONDS + 2)
 COMMAND_SECONDS = DEADLINE_SECONDS - 3
 FAILURES_BEFORE_MAIL = 3
 SETUP_FAILED = "Setting it up on the cluster failed, and is tried again. The site's administrators can see why."
+LONGEST_PAUSE_SECONDS = 600
+LONGEST_PAUSE_FOR_LIMITS = 60  # a resumed account can run no job meanwhile
+
+# These bring the cluster to the account's present state, so one run serves all errands of its kind that wait.
+_UPDATES = {Errand.Occasion.LIMITS.value: mirror_limits, Errand.Occasion.SHARING.value: share_common_folder}
 
 
 def run_errands(site: Site) -> None:
     while errand := due_errands().filter(account__site=site).select_related("account__owner").first():
         if not Errand.objects.filter(pk=errand.pk, due_at=errand.due_at).update(due_at=timezone.now() + LEASE):
             continue
+        update, served = _UPDATES.get(errand.occasion), [errand.pk]
+        if update:
+            served = list(errand.account.errands.filter(occasion=errand.occasion).values_list("pk", flat=True))
+            errand.account.refresh_from_db()
         try:
-            obstacle = _run_command(site, errand)
-            _mirror(site, errand.account)
+            obstacle = update(site, errand.account) if update else _run_command(site, errand)
         except (SshError, Refusal) as error:
             obstacle = details_of(error)
         if obstacle:
             _postpone(errand, obstacle)
         else:
-            errand.delete()
+            Errand.objects.filter(pk__in=served).delete()
 
 
 def as_json(account: Account, occasion: str) -> dict[str, object]:
@@ -53,7 +62,7 @@ def as_json(account: Account, occasion: str) -> dict[str, object]:
         "owner": account.owner.email,
         "tutor": account.tutor_email or None,
         "members": sorted(account.memberships.values_list("user__email", flat=True)),
-        "unix_user": account.unix_user or None,
+        "unix_user": account.unix_user or (None if account.site.pool else account.site.user),
         "unix_user_is": "personal" if account.is_personal else "leased" if has_lease else "shared",
         "folder": account.folder or None,
         "disk_mib": account.disk_limit_mib,
@@ -82,22 +91,14 @@ def _take_unix_user(account: Account, answer: Answer) -> None:
             tie(account=account, unix_user=validate(OwnUnixUser, {name: value.strip()}).unix_user, admin=None)
 
 
-def _mirror(site: Site, account: Account) -> None:
-    """A job can call sbatch itself, so only the scheduler's own limits bind a determined user."""
-    lease = account.leases.filter(unix_user=account.unix_user, released_at=None)
-    if site.profile.scheduler == "slurm" and lease.exists():
-        is_open = account.standing in (Account.State.PROVISIONING, Account.State.ACTIVE)
-        command = limits_command(account.unix_user, account.grant, site.profile, is_open=is_open)
-        outcome = read_limits(links.run(site, site.user, {"limits": command})["limits"])
-        Account.objects.filter(pk=account.pk).update(scheduler_limits=outcome)
-
-
 def _postpone(errand: Errand, obstacle: str) -> None:
     account, failures = errand.account, errand.failures + 1
-    due_at = timezone.now() + links.pause(failures, longest=600)
+    longest = LONGEST_PAUSE_FOR_LIMITS if errand.occasion == Errand.Occasion.LIMITS else LONGEST_PAUSE_SECONDS
+    due_at = timezone.now() + links.pause(failures, longest)
     with transaction.atomic():
         Errand.objects.filter(pk=errand.pk).update(failures=failures, error=obstacle, due_at=due_at)
-        Account.objects.filter(pk=account.pk, state=Account.State.PROVISIONING).update(detail=SETUP_FAILED)
+        if errand.occasion in Errand.FOR_COMMAND:
+            Account.objects.filter(pk=account.pk, state=Account.State.PROVISIONING).update(detail=SETUP_FAILED)
         others_were_told = Errand.objects.filter(account__site=account.site_id, failures__gte=failures).count() > 1
         if failures == FAILURES_BEFORE_MAIL and not others_were_told:
             text = f"The cluster has not yet followed a change of “{account.project}”. It is tried again. {obstacle}"

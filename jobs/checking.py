@@ -39,10 +39,10 @@ def references(spec: JobSpec) -> Iterator[tuple[str, UUID | int]]:
 
 def _why_no_terminal(account: Account) -> Problem | None:
     site = account.site
-    if not site.profile.interactive.enabled or (site.pool and account.unix_user != site.user):
+    if not site.profile.interactive.enabled or account.is_personal or (site.pool and account.unix_user != site.user):
         return None  # policy judges the profile's part
-    detail = f"Interactive jobs need a Unix account for each project, and this one shares {site.name}'s."
-    fix = "Send it as an ordinary job, or ask the administrators for a pool."
+    detail = f"Interactive jobs cannot run as the control account of {site.name}, which this project uses."
+    fix = "Send it as an ordinary job, or ask the administrators for an account with a Unix user of its own."
     return Problem(RuleCode.INTERACTIVE_UNAVAILABLE, detail, fix, "interactive")
 
 

@@ -37,7 +37,10 @@ class RuleCode(Code):
     UNKNOWN_PARALLEL_ENVIRONMENT = "unknown_parallel_environment", "The site has no such parallel environment."
     MODULE_REQUIRES = "module_requires", "A module needs another one loaded first."
     SETUP_TOO_LARGE = "setup_too_large", "A setup job asks for a GPU, or for more than the site's cap."
-    INTERACTIVE_UNAVAILABLE = "interactive_unavailable", "The site has not turned interactive jobs on, or has no pool."
+    INTERACTIVE_UNAVAILABLE = (
+        "interactive_unavailable",
+        "Interactive jobs are off, or would run as the control account.",
+    )
     EXCEEDS_GRANT = "exceeds_grant", "The job fits none of the account's job classes, or exceeds its GPUs in use."
     NOT_GRANTED = "not_granted", "The job needs a restricted GPU, scheduler account or reservation that it lacks."
 
@@ -72,4 +75,5 @@ class SiteCode(Code):
     """Adding or changing a site."""
 
     SITE_EXISTS = "site_exists", "There is a site of this name already."
+    UNIX_USERS_OVERLAP = "unix_users_overlap", "Another site on the same host has one of these Unix users."
     CONNECTION_REFUSED = "connection_refused", "The host key is unknown or has changed, or the site refuses the key."

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 from pydantic import AfterValidator, Field
 
 from sites.codes import InputCode, SiteCode
@@ -20,6 +19,7 @@ from sites.remote.host_keys import trust_in
 from sites.remote.keys import private_key
 from sites.remote.login import Login, connect
 from sites.remote.programs import missing_programs
+from sites.same_host import Overlap, lock_unix_users, overlaps
 from sites.validation import BadValue, Strict, Text, shown, validate
 
 UnixName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.@-]*$", max_length=64)]
@@ -73,23 +73,50 @@ def save_site(site: Site, **changes: Any) -> list[str]:
         raise Conflict(Problem(InputCode.INVALID_VALUE, detail, "Add the cluster as a new site.", "scheduler"))
     tried = {site.login(user) for user in site.pool}
     old_root = site.profile.workspace_root if site.pk else profile.workspace_root
+    old_overlaps = overlaps(site) if site.pk else set()
     for name, value in settings:
         setattr(site, name, value)
+    _require_own_unix_users(site, old_overlaps)
     warnings = _try_out(site) or _try_pool(site, [user for user in site.pool if site.login(user) not in tried])
     if old_root != profile.workspace_root:
         warnings.append(f"Only new accounts get {profile.workspace_root}. The others keep their folders.")
     try:
         with transaction.atomic():
+            lock_unix_users()
+            _require_own_unix_users(site, old_overlaps)  # again, as the logins took time
             fields = [*SiteSettings.model_fields, "job_defaults_json", "job_defaults_asked_at"]
             site.save(update_fields=fields if site.pk else None)
             site.links.all().delete()  # the change may be the cure, so stop backing off
     except IntegrityError:
         fix = f"Choose another name, or use `jobgate site update {site.name}`."
         raise Conflict(Problem(SiteCode.SITE_EXISTS, f"There is a site {site.name} already.", fix)) from None
-    if not site.pool:
-        warnings.append(f"Without --pool every job runs as {site.user}, so projects can reach each other's files.")
-    elif site.account_set.filter(unix_user=site.user, expires_at__gt=timezone.now()).exists():
-        warnings.append(f"Accounts from before the pool still run as {site.user}, and can reach each other's files.")
+    return [*warnings, *_sharing_warnings(site)]
+
+
+def _require_own_unix_users(site: Site, old_overlaps: set[Overlap]) -> None:
+    """Refuse another site's Unix users. Projects that already share one are no reason, or nothing could be changed."""
+    if found := sorted(each for each in overlaps(site) if each.is_in_settings or each not in old_overlaps):
+        fix = "Give each site Unix users of its own with --pool, or projects could read each other's files."
+        raise Conflict(Problem(SiteCode.UNIX_USERS_OVERLAP, " ".join(map(str, found[:5])), fix))
+
+
+def _sharing_warnings(site: Site) -> list[str]:
+    warnings = list(map(str, sorted(overlaps(site))))
+    sharing = site.account_set.filter(unix_user=site.user).exclude(state="closed").count()
+    if site.pool:
+        if site.shared_user:
+            warnings.append("--shared-user has no effect while the site has a pool.")
+        if sharing:
+            warnings.append(f"Accounts from before the pool run as {site.user}, and can reach each other's files.")
+    elif site.shared_user:
+        warnings.append(f"Every job runs as {site.user}, so projects can reach each other's files.")
+    else:
+        warnings.append(
+            f"Without --pool only one project can run as {site.user}, and further accounts wait. If all users trust "
+            "each other, say so with --shared-user."
+        )
+        if sharing > 1:
+            warnings.append(f"{sharing} accounts still run as {site.user}, and can reach each other's files.")
     return warnings
 
 

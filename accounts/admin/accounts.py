@@ -52,7 +52,10 @@ class AccountAdmin(DeskAdmin):
         ("The account", {"fields": ["id", "state", "detail", "site", "request", "created_at", "expires_at"]}),
         ("The people", {"fields": ["person", "tutor_email", "members"]}),
         ("The grant", {"fields": ["job_classes", "further_terms", "use", "disk"]}),
-        ("On the cluster", {"fields": ["unix_user", "is_personal", "folder", "scheduler_limits", "still_to_do"]}),
+        (
+            "On the cluster",
+            {"fields": ["unix_user", "is_personal", "folder", "scheduler_limits", "course_folder", "still_to_do"]},
+        ),
         ("The log", {"fields": ["service_accounts", "history"], "classes": ["broad"]}),
     ]
     steps = [
@@ -157,8 +160,16 @@ class AccountAdmin(DeskAdmin):
             return "Not measured yet."
         return f"{format_size(row.disk_used_mib)} of {format_size(row.disk_limit_mib)}, on {row.disk_measured_at:%F}"
 
+    @admin.display(description="course's folder")
+    def course_folder(self, row: Account) -> str:
+        if problem := (row.course or row).common_problem:
+            return marked(problem)
+        return row.common_folder or "-"
+
     def still_to_do(self, row: Account) -> str:
-        lines = [[errand.occasion, errand.failures, errand.error] for errand in row.errands.order_by("pk")]
+        lines = [
+            [errand.get_occasion_display(), errand.failures, errand.error] for errand in row.errands.order_by("pk")
+        ]
         return table(["Tell the cluster", "Failures", "Error"], lines) if lines else "Nothing"
 
     def service_accounts(self, row: Account) -> str:

@@ -41,8 +41,14 @@ def _gpus(site: Site) -> str:
     return ", ".join(f"{count or 'some'} {model}" for model, count in sorted(counts.items())) or "none"
 
 
+def without_pool(site: Site) -> str:
+    if site.shared_user:
+        return "No pool: projects can reach each other's files."
+    return "No pool: one project gets the control account, and further ones wait."
+
+
 def _pool(site: Site) -> str:
     if not site.pool:
-        return "No pool: projects can reach each other's files."
+        return without_pool(site)
     free = len(free_service_accounts(site))
     return f"{free} of {len(site.pool)} are free" if free else marked("None is free: a new account will wait.")

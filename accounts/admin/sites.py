@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from accounts.admin.capacity import capacity
+from accounts.admin.capacity import capacity, without_pool
 from accounts.admin.desk import DeskAdmin
 from accounts.admin.markup import code
 from sites.models import Site
@@ -27,7 +27,7 @@ class SiteAdmin(DeskAdmin):
         return super().get_queryset(request).prefetch_related("links")
 
     def runs_jobs_as(self, site: Site) -> str:
-        return ", ".join(site.pool) or f"{site.user} (no pool: projects can reach each other's files)"
+        return ", ".join(site.pool) or f"{site.user}. {without_pool(site)}"
 
     def capacity(self, site: Site) -> str:
         return capacity(site)

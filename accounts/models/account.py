@@ -33,6 +33,7 @@ class Account(models.Model):
     was_shared = models.BooleanField(default=False, help_text="It has had members, so it may hold others' jobs.")
     project = models.CharField(max_length=200)
     state = models.CharField(max_length=20, choices=State, default=State.PROVISIONING, db_index=True)
+    is_suspended = models.BooleanField(default=False, help_text="It stays set while the account is expired.")
     detail = models.TextField(blank=True)
     grant_json = models.JSONField("grant")
     created_at = models.DateTimeField(default=timezone.now)
@@ -44,6 +45,9 @@ class Account(models.Model):
     folder = models.TextField(blank=True, help_text="On the cluster. Holds the workspace and the jobs' folders.")
     due_at = models.DateTimeField(default=timezone.now, help_text="When provisioning is next tried.")
     scheduler_limits = models.TextField(blank=True, help_text="What came of mirroring the grant into the scheduler.")
+    common_readers = models.JSONField(default=list, help_text="The Unix users who may be in the ACLs of its course.")
+    common_is_public = models.BooleanField(default=False, help_text="Release 0.1.0 opened its course to everyone.")
+    common_problem = models.TextField("course's folder", blank=True)
 
     disk_used_mib = models.PositiveBigIntegerField(null=True, blank=True)
     disk_measured_at = models.DateTimeField(null=True, blank=True)

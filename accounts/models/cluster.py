@@ -16,6 +16,8 @@ class Lease(models.Model):
     folder = models.TextField(blank=True)
     created_at = models.DateTimeField("from", default=timezone.now)
     released_at = models.DateTimeField("until", null=True, blank=True)
+    limit_overrides = models.JSONField(default=dict, help_text="The site's limits in Slurm that the gateway replaced.")
+    limits_due_at = models.DateTimeField(default=timezone.now, help_text="When they are next compared with Slurm's.")
 
     class Meta:
         constraints = [
@@ -29,13 +31,17 @@ class Lease(models.Model):
 
 
 class Errand(models.Model):
-    """A change of an account that the site's command and the scheduler's limits have yet to follow."""
+    """A change of an account that the cluster has yet to follow."""
 
     class Occasion(models.TextChoices):
         APPROVED = "approved"
         CHANGED = "changed"
         EXPIRED = "expired"
         CLOSED = "closed"
+        LIMITS = "limits", "Scheduler's limits"
+        SHARING = "sharing", "Course's folder"
+
+    FOR_COMMAND = (Occasion.APPROVED, Occasion.CHANGED, Occasion.EXPIRED, Occasion.CLOSED)
 
     account = models.ForeignKey(Account, models.CASCADE, related_name="errands")
     occasion = models.CharField(max_length=10, choices=Occasion)

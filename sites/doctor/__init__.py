@@ -18,6 +18,7 @@ def examine(site: Site, *, job_seconds: float | None = None) -> Iterator[Finding
             yield Finding(Outcome.SKIPPED, "the rest", f"It needs a login as {site.user}.")
             return
         yield from access.pool(visit)
+        yield from access.other_sites(visit)
         yield from visit.attempt("keys", access.keys)
         yield from visit.attempt("authorized_keys", access.authorized_keys)
         yield from visit.attempt("clock", ground.clock)

@@ -12,6 +12,7 @@ from sites.doctor.visit import Finding, Outcome, Visit, failed, passed, warning
 from sites.remote.connection import Connection
 from sites.remote.errors import HostKeyRefused, LoginRefused, Misconfigured, SshError
 from sites.remote.keys import certificate_of, private_key
+from sites.same_host import overlaps
 
 MAX_REFUSALS = 2  # fail2ban's default is a ban after 5
 FAR_FUTURE = 2**33
@@ -87,6 +88,12 @@ def pool(visit: Visit) -> Iterator[Finding]:
         yield passed("login", f"{len(visit.runners)} of the pool's {len(visit.site.pool)} accounts get in.")
 
 
+def other_sites(visit: Visit) -> Iterator[Finding]:
+    for overlap in sorted(overlaps(visit.site)):
+        fix = "Give each site a --pool of its own, and close one of any two accounts that share a Unix user."
+        yield failed("other sites", str(overlap), fix)
+
+
 def _no_login(visit: Visit, user: str, error: SshError) -> Finding:
     fix = f"Mend that until `ssh -i {visit.site.login(user).key_file} -l {user}` gets in without a question."
     return failed(
@@ -102,7 +109,8 @@ def keys(visit: Visit) -> Iterator[Finding]:
             end = datetime.fromtimestamp(certificate.valid_before, UTC)
             yield passed("keys", f"The certificate of {file} is valid until {end:%F %R} UTC.")
     if not site.pool:
-        detail = f"There is no pool: every job runs as {site.user}, and projects can reach each other's files."
+        outcome = "projects can reach each other's files" if site.shared_user else "a second project has to wait"
+        detail = f"There is no pool: jobs run as {site.user}, and {outcome}."
         yield warning("keys", detail, f"Get service accounts, and run `jobgate site update {site.name} --pool A,B`.")
         return
     pools_key = _key_of(visit, site.pool[0])

@@ -133,7 +133,7 @@ class Setup(Strict):
 
 
 class Interactive(Strict):
-    """Jobs on a terminal. They also need a pool."""
+    """Jobs on a terminal. They never run as the control account."""
 
     enabled: bool = Field(False, description="Whether `jg shell` is offered.")
     walltime: Duration = Field("2h", validate_default=True, description="The time limit of one that does not say.")

@@ -5,8 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from accounts.lifecycle import follow_the_calendar
+from accounts.granting import change_grant
+from accounts.lifecycle import follow_the_calendar, resume, suspend
 from accounts.models import Account, Mail, User
+from accounts.shapes import Terms
 from gateway.api.examples import APPLICATION, JOB, MEMBER
 from jobs.models import Job
 from jobs.states import Report, State
@@ -106,6 +108,20 @@ def test_more_time_revives_an_expired_account(account, student, tutor, administr
     account.refresh_from_db()
     assert 88 <= (account.expires_at - timezone.now()).days <= 92
     assert ending_in(account, 29) == ["Ends within 30 days"]
+
+
+def test_expiry_and_more_time_do_not_lift_a_suspension(account, student, administrator):
+    def expire_and_extend():
+        ending_in(account, -1)
+        assert account.state == "expired"
+        change_grant(account=account, admin=administrator.user, terms=Terms(), months=1)
+
+    suspend(account=account, admin=administrator.user)
+    expire_and_extend()
+    assert refused(student.post("/jobs", JOB.value), 422) == [("account_suspended", "account")]
+    resume(account=account, admin=administrator.user)
+    expire_and_extend()
+    ok(student.post("/jobs", JOB.value), 202)
 
 
 def test_a_budget_counts_waiting_jobs_and_then_what_they_used(grant_account, student):

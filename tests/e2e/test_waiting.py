@@ -11,15 +11,15 @@ A100 = {"gpus": 1, "gpu_model": "a100", "walltime": "10m"}
 
 @pytest.fixture(scope="module")
 def cluster(gateway, tmp_path_factory):
-    options = {"accounting": True, "pool": 2, "slurm_conf": {"PrivateData": "jobs"}}
+    options = {"accounting": True, "pool": 3, "slurm_conf": {"PrivateData": "jobs"}}
     with cluster_for(tmp_path_factory.mktemp("pool"), quick_profile("vsc5"), **options) as cluster:
-        gateway.add_site("pooled", cluster)
+        gateway.add_site("pooled", cluster, "--pool", "pool1,pool2")
         yield cluster
 
 
 @pytest.fixture(scope="module")
 def accounts(gateway, cluster):
-    return [gateway.account("pooled") for _ in cluster.pool]
+    return [gateway.account("pooled") for _ in range(2)]
 
 
 @pytest.fixture
@@ -99,8 +99,10 @@ def test_a_mistyped_pool_account_is_warned_of_and_can_be_replaced(gateway, clust
     assert "refused the key" in gateway.add_site("mistyped", cluster, "--pool", "poll1").stderr
     account = gateway.account("mistyped")
     eventually(lambda: "poll1" in account.owner.read(f"/accounts/{account.id}")["detail"])
-    gateway.cli("site", "update", "mistyped", "--pool", "pool1")
-    assert account.workspace.is_relative_to(cluster.home_of("pool1"))
+    taken = gateway.cli("site", "update", "mistyped", "--pool", "pool1", check=False)
+    assert (taken.returncode, "pool1 also belongs to the site pooled" in taken.stderr) == (1, True)
+    gateway.cli("site", "update", "mistyped", "--pool", "pool3")
+    assert account.workspace.is_relative_to(cluster.home_of("pool3"))
 
 
 def test_a_wait_that_cannot_end_is_flagged(cluster, account):

@@ -22,7 +22,8 @@ SHELL = {"script": "bash -i", "interactive": True, "resources": {"gpus": 1}}
 
 
 def offer(site, pool):
-    site.profile_text += '\n[interactive]\nenabled = true\nmax_walltime = "4h"\noptions = ["--nice=5"]'
+    if not site.profile.interactive.enabled:
+        site.profile_text += '\n[interactive]\nenabled = true\nmax_walltime = "4h"\noptions = ["--nice=5"]'
     site.pool = pool
     site.save()
 
@@ -32,7 +33,12 @@ def test_only_where_the_profile_turns_it_on_and_the_account_has_its_own_unix_use
     assert refused(student.post("/jobs", SHELL), 422) == unavailable
     offer(site, pool=["pool1"])
     assert refused(student.post("/jobs", SHELL), 422) == unavailable  # it is from before the pool
-    Account.objects.update(unix_user="pool1")
+    offer(site, pool=[])
+    assert refused(student.post("/jobs", SHELL), 422) == unavailable
+    Account.objects.update(unix_user="ada", is_personal=True)
+    assert ok(student.post("/jobs/check", SHELL))["placement"]
+    offer(site, pool=["pool1"])
+    Account.objects.update(unix_user="pool1", is_personal=False)
     verdict = ok(student.post("/jobs/check", SHELL))
     assert (verdict["placement"]["walltime_seconds"], verdict["directives"][-1]) == (7200, "--nice=5")
 
