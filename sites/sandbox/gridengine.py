@@ -92,16 +92,20 @@ class GridEngine:
             text = re.sub(rf"(?m)^{setting}\s.*$", f"{setting} {value}", text)
         return text
 
+    def _gid_range(self, number: int) -> str:
+        """A node finds a job's processes by a group id, all over the machine. So no two nodes may share one."""
+        first = 1_000_000 + 25_600 * self.machine.ports.of("sshd") + 100 * number
+        return f"{first}-{first + 99}"
+
     def _configuration(self) -> str:
-        libexec, first_gid = self.machine.base / "libexec", 1_000_000 + 100 * self.machine.ports.of("sshd")
+        libexec = self.machine.base / "libexec"
         settings = {
             "execd_spool_dir": self.root / "spool/nodes",
             "mailer": "/bin/true",
             "load_sensor": libexec / "load-sensor",
             "prolog": f"root@{libexec}/prolog" if self.as_root else libexec / "prolog",
             "shepherd_cmd": libexec / "shepherd",
-            # A node finds a job's processes by a group id, all over the machine. So no two sandboxes may share one.
-            "gid_range": f"{first_gid}-{first_gid + 99}",
+            "gid_range": self._gid_range(0),
             "min_uid": 0,
             "min_gid": 0,
             "load_report_time": "00:00:02",
@@ -144,6 +148,9 @@ class GridEngine:
     def _add_objects(self, objects: list[tuple[str, str]]) -> None:
         qconf, hosts = self.programs / "qconf", ",".join(self.interfaces)
         files = [(option, self.machine.write(f"sge/setup/{n}", text)) for n, (option, text) in enumerate(objects)]
+        for number, node in enumerate(self.layout.nodes):  # the file's name says which host it is for
+            own = self.machine.write(f"sge/setup/hosts/{node.name}", f"gid_range {self._gid_range(number)}\n")
+            files.append(("-Aconf", own))
         scheduler = self.machine.write("sge/setup/scheduler", "", owner=self.machine.uid)
         edits = " ".join(f"-e 's/^{name} .*/{name} {value}/'" for name, value in gridengine_objects.SCHEDULER.items())
         self._run(
