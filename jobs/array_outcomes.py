@@ -44,7 +44,7 @@ def judge_array(
         elif before.state not in OPEN:
             tasks[task] = before
         else:
-            since = before.missing_since or now
+            since = min(before.missing_since or now, now)  # the clock may have been set back
             own = replace(job, seconds_missing=max(job.seconds_missing, (now - since).total_seconds()))
             # A record without tasks is of those that still waited.
             records = [record for record in recorded[task] if record.tasks or not run.is_clean]
@@ -70,6 +70,8 @@ def _live(report: Report, before: TaskReport, now: datetime) -> TaskReport:
 def _ended(report: Report, before: TaskReport, missing_since: datetime, walltime_seconds: int) -> TaskReport:
     """A task that was killed leaves no time of its end, and has used its GPUs all the same."""
     started_at = report.started_at or before.started_at
+    if not started_at and report.task_seconds:
+        started_at = missing_since - timedelta(seconds=report.task_seconds)
     latest = min(missing_since, started_at + timedelta(seconds=walltime_seconds)) if started_at else missing_since
     return TaskReport(
         report.state, report.detail, report.reason, report.exit_code, started_at, report.ended_at or latest

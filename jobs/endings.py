@@ -47,9 +47,10 @@ class Clues:
     """What is known of the job as a whole."""
 
     logged: Phase | None  # what the scheduler wrote into its output
-    claimed: bool  # a wrapper has started
-    sealed: bool  # none has, and none can
+    sealed: bool  # no wrapper has started, and none can
     leaves_no_record: bool  # on this scheduler, deleting a waiting job is the one way to vanish
+    obstacle: str = ""  # why the folder tells nothing
+    may_be_duplicate: bool = False  # the records of several submissions differ, and no claim says which one ran
 
 
 def ending(job: Expectation, record: Record | None, run: Run, clues: Clues) -> Report | None:
@@ -64,7 +65,11 @@ def ending(job: Expectation, record: Record | None, run: Run, clues: Clues) -> R
         return None
     again = f" The scheduler started it {run.starts} times." if run.starts > 1 else ""
     ended_at = run.ended_at or (record.ended_at if record else None)
-    return replace(report, detail=report.detail + again, started_at=run.started_at, ended_at=ended_at)
+    report = replace(report, detail=report.detail + again, started_at=run.started_at, ended_at=ended_at)
+    if record and not run.starts and report.state is not State.CANCELLED and report.reason is not Reason.START_FAILED:
+        # It has used its GPUs, though the folder does not show it.
+        return replace(report, started_at=record.started_at, task_seconds=record.seconds_run)
+    return report
 
 
 def _by_record(job: Expectation, record: Record, run: Run, clues: Clues) -> Report | None:
@@ -77,10 +82,11 @@ def _by_record(job: Expectation, record: Record, run: Run, clues: Clues) -> Repo
         return _by_exit(run.exit_code, run.failed_at)
     if clues.sealed:
         return _never_ran(job, f" The scheduler says: {record.raw}.")
-    # The wrapper could not write, or NFS hides it. Its exit status is the script's, but a duplicate's is 0 too.
-    if record.exit_code is not None and (run.starts or (clues.claimed and record.exit_code and job.is_overdue)):
-        return _by_exit(record.exit_code)
-    return None
+    # The wrapper exits with the script's status. Its own record says more, and NFS may only be hiding it for now.
+    if record.exit_code is None or clues.may_be_duplicate or not (run.starts or clues.obstacle or job.is_overdue):
+        return None
+    report, folder = _by_exit(record.exit_code), clues.obstacle or "does not show its end"
+    return replace(report, detail=f"{report.detail} That is the scheduler's record: the job's folder {folder}.")
 
 
 def _refined(job: Expectation, record: Record, run: Run, clues: Clues) -> Phase:
@@ -94,7 +100,9 @@ def _refined(job: Expectation, record: Record, run: Run, clues: Clues) -> Phase:
         case Phase.NEVER_STARTED if run.starts:
             return Phase.EXITED  # a code of Grid Engine's that we do not know
         case Phase.CANCELLED | Phase.EXITED if record.exit_code != 0 and not job.cancel_taken:
-            return Phase.OUT_OF_MEMORY if clues.logged is Phase.OUT_OF_MEMORY else record.phase
+            # Without cgroups, or when one step is killed, Slurm calls it a plain failure.
+            if record.step_out_of_memory or clues.logged is Phase.OUT_OF_MEMORY:
+                return Phase.OUT_OF_MEMORY
     return record.phase
 
 

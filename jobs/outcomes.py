@@ -83,21 +83,28 @@ def records_of(job: Expectation, found: Findings) -> list[Record]:
 def clues_in(found: Findings, scheduler: Scheduler, logged: Phase | None) -> Clues:
     trace = found.trace
     return Clues(
-        logged, claimed=bool(trace.claim), sealed=trace.sealed, leaves_no_record=not scheduler.lists_ended_jobs
+        logged,
+        sealed=trace.sealed,
+        leaves_no_record=not scheduler.lists_ended_jobs,
+        obstacle=trace.obstacle,
+        may_be_duplicate=not trace.claim and _submissions_differ(found),
     )
+
+
+def _submissions_differ(found: Findings) -> bool:
+    """A duplicate that loses the claim exits with 0. One that was removed from the queue has no exit status."""
+    ran = [record for record in [*found.queue, *found.history] if record.phase is not Phase.CANCELLED]
+    return len({record.id for record in ran}) > 1 and len({(record.phase, record.exit_code) for record in ran}) > 1
 
 
 def outcome(job: Expectation, records: list[Record], run: Run, clues: Clues, found: Findings) -> Report | None:
     """Of a job or a task that is neither waiting nor running."""
     report = ending(job, next((each for each in records if not _predates(each, run)), None), run, clues)
-    return report or (_lost(job.scheduler_job_id, found, run) if job.is_overdue else None)
+    return report or (_lost(job.scheduler_job_id, records, found, run) if job.is_overdue else None)
 
 
 def _logged(trace: Trace, scheduler: Scheduler) -> Phase | None:
     run = trace.runs.get(None, Run())
-    # Without cgroups, or when one step is killed, Slurm calls it a plain failure and gives the cause only in words.
-    if run.exit_code != 0 and scheduler.read_log(trace.errors) is Phase.OUT_OF_MEMORY:
-        return Phase.OUT_OF_MEMORY
     # The log also holds what ended an earlier start.
     return None if run.is_clean and run.starts > 1 else scheduler.read_log(trace.log)
 
@@ -115,11 +122,14 @@ def id_to_follow(job: Expectation, found: Findings) -> str:
     return live[0] if live and job.scheduler_job_id not in live else job.scheduler_job_id
 
 
-def _lost(job_id: str, found: Findings, run: Run) -> Report:
-    accounting = f"cannot be read ({found.history_error})" if found.history_error else "has no final record of it"
-    folder = "shows its start but no end" if run.starts else "does not show that it started"
-    detail = (
-        f"How it ended is not known. The scheduler's queue has no word on how the script of job {job_id} ended, "
-        f"the accounting {accounting}, and the job's folder {folder}. An administrator can settle it."
-    )
+def _lost(job_id: str, records: list[Record], found: Findings, run: Run) -> Report:
+    if records:
+        scheduler = f"The scheduler's latest record of job {job_id} says “{records[0].raw}”,"
+        if not found.trace.claim and _submissions_differ(found):
+            scheduler += " but it was submitted more than once, the records differ,"
+    else:
+        accounting = f"cannot be read ({found.history_error})" if found.history_error else "shows no record of it"
+        scheduler = f"The scheduler's queue does not show job {job_id}, the accounting {accounting},"
+    folder = found.trace.obstacle or ("shows its start but no end" if run.starts else "does not show that it started")
+    detail = f"How it ended is not known. {scheduler} and the job's folder {folder}. An administrator can settle it."
     return Report(State.LOST, detail, Reason.NO_TRACE, started_at=run.started_at)

@@ -10,6 +10,7 @@ from sites.folder.samples import Samples, read_samples
 from sites.remote.framing import Answer
 from sites.schedulers.interface import LOG_FILE, moment
 
+_GONE = "gone"
 _LINE = "(started|limit|signal|ended) ([0-9]{10}) ([A-Z0-9]{0,5}) ?([a-z]{0,9})"
 
 
@@ -37,16 +38,17 @@ class Trace:
     sealed: bool = False  # the gateway holds the claim: the job has not run and cannot
     runs: dict[int | None, Run] = field(default_factory=dict)
     log: str = ""  # the end of the scheduler's own output
-    errors: str = ""  # the end of the job's stderr, where the scheduler reports on its steps
+    errors: str = ""  # the end of the job's stderr, which is the script's own text and no evidence
     samples: Samples = field(default_factory=Samples)
     outcome: str = ""  # what pruning left in place of the claim
+    obstacle: str = ""  # why the folder tells nothing, to follow the words "the job's folder"
 
 
 def trace_step(folder: str, *, seal: bool = False, tasks: Iterable[int] | None = None, also: str = "") -> str:
     """Sealing takes the claim if it is free. Unlike a look, that proves that no job has run, even on NFS."""
     files = "status*" if tasks is None else " ".join(["/dev/null", *(f"status.{task}" for task in tasks)])
     return (
-        f"(cd {shlex.quote(folder)} || exit; {'ln -sn nobody claim;' * seal} "
+        f"(cd {shlex.quote(folder)} || {{ echo {_GONE}; exit; }}; {'ln -sn nobody claim;' * seal} "
         "printf 'claim '; [ -L claim ] && readlink claim || echo; "  # a job that never started costs no process
         f'set -- {files}; [ $# = 1 ] && [ ! -e "$1" ] || '
         f"""LC_ALL=C grep -asHxE -D skip -m 500 '{_LINE}' "$@"; {also}"""
@@ -56,6 +58,8 @@ def trace_step(folder: str, *, seal: bool = False, tasks: Iterable[int] | None =
 
 
 def read_trace(answer: Answer) -> Trace:
+    if answer.text.strip() == _GONE:
+        return Trace(obstacle="is gone or cannot be entered")
     lines, _, tails = answer.text.partition("\n--\n")
     log, _, errors = tails.partition("\n--\n")
     runs: dict[int | None, Run] = {}

@@ -65,6 +65,7 @@ class Record:
     ended_at: datetime | None = None
     seconds_run: float | None = None
     restarts: int = 0
+    step_out_of_memory: bool = False  # the scheduler killed one of its steps for that
     why: str = ""  # a sentence on why it waits
     hopeless: bool = False  # that reason will not clear by itself
 
@@ -170,11 +171,14 @@ class Scheduler(Protocol):
 
     def order_command(self, order: Order, *, name: str, user: str) -> str: ...
 
+    def remove_command(self, job_id: str, *, name: str, user: str) -> str:
+        """Remove one waiting job of several that have this name."""
+
     def rename_command(self, job_id: str, *, name: str, folder: str) -> str:
         """Give a job its name back, if it is the one that was submitted from this folder."""
 
     def read_log(self, text: str) -> Phase | None:
-        """How the job ended, if the scheduler wrote that into this output."""
+        """How the job ended, if the scheduler wrote that into its log. Never pass it what the script printed."""
 
     def defaults_command(self) -> str: ...
 

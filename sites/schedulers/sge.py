@@ -31,6 +31,9 @@ UNCLEAR = re.compile(
 )
 PASSING = re.compile(r"jobs are allowed per|max_u_jobs|max_jobs|SGE_ROOT|cell directory")
 ORDERS = {Order.CANCEL: "qdel", Order.HOLD: "qhold", Order.RELEASE: "qrls"}
+# Each task of `qrsh -inherit` has a record with its job's name and number. Univa's variants mark those by `pe_taskid`.
+# Son of Grid Engine does not, but leaves them out with `-m`, which the others would refuse.
+ONLY_MASTER_TASKS = "$([[ $(qacct -help 2>&1) != *'[-m]'* ]] || echo -m)"
 KEEP_NAMED = """
 /^=====/ { if (keep) printf "%s", record; record = keep = "" }
 $1 == "jobname" { keep = index(names, $2) }
@@ -109,7 +112,7 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         # failed nodes and failed starts, which have no start time.
         qacct = ["timeout", "10", "qacct", "-o", user, "-j", names[0] if len(names) == 1 else "jg-*"]
         keep_named = ["awk", "-v", f"names={' '.join(names)}", KEEP_NAMED]
-        return f"(set -o pipefail; export LC_ALL=C; {shlex.join(qacct)} | {shlex.join(keep_named)})"
+        return f"(set -o pipefail; export LC_ALL=C; {shlex.join(qacct)} {ONLY_MASTER_TASKS} | {shlex.join(keep_named)})"
 
     def read_history(self, answer: Answer) -> list[Record]:
         if answer.status != 0 and not re.search(r"job name \S+ not found", answer.text):
@@ -124,6 +127,9 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
     def order_command(self, order: Order, *, name: str, user: str) -> str:
         # Given a name, these act on the caller's own jobs only.
         return shlex.join([ORDERS[order], name])
+
+    def remove_command(self, job_id: str, *, name: str, user: str) -> str:
+        return shlex.join(["qdel", job_id])
 
     def rename_command(self, job_id: str, *, name: str, folder: str) -> str:
         where = f"$(qstat -j {shlex.quote(job_id)} | sed -n 's/^sge_o_workdir: *//p')"

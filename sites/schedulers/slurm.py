@@ -65,20 +65,28 @@ LOG_VERDICTS = {
     r"JOB \S+ ON \S+ CANCELLED AT \S+ (\*\*\*|DUE to SIGNAL)": Phase.CANCELLED,
 }
 
+# Two of Slurm's own codes, as CODE:SIGNAL and as the bare number that squeue writes in 22.05.
+OUT_OF_MEMORY_STATUS = ("0:125", "253")  # SIG_OOM
+CANNOT_OPEN_LOG_STATUS = ("0:53", "4021")  # so the script was never started
+
 # A login's SQUEUE_* and like variables would filter or reshape the output.
 PLAIN = 'unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}"; export LC_ALL=C SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0'
 
 # Jobs that we did not send may have any name, line breaks included. Put last, and cut or padded to the length
 # of ours, such a name can be skipped whole.
 NAME_WIDTH = 35
-QUEUE_FIELDS = "ArrayJobID:|,ArrayTaskID:|,UserName:|,State:|,StartTime:|,EndTime:|,exit_code:|,RestartCnt:|,Reason:|"
+QUEUE_FIELDS = (
+    "ArrayJobID:|,ArrayTaskID:|,UserName:|,State:|,StartTime:|,EndTime:|,exit_code:|,DerivedEC:|,RestartCnt:|,Reason:|"
+)
 QUEUE_LINE = re.compile(
     r"(?P<id>\d{1,20})\|(?P<tasks>[^|]*)\|(?P<user>[^|]+)\|(?P<state>[^|]{1,40})\|(?P<start>[^|]*)\|(?P<end>[^|]*)"
-    r"\|(?P<status>[-\d:]{0,11})\|(?P<restarts>\d{1,9})\|(?P<reason>[^|]*)\|(?P<name>.*)"
+    r"\|(?P<status>[-\d:]{0,11})(?:\|(?P<steps>[-\d:]{0,11}))?"
+    r"\|(?P<restarts>\d{1,9})\|(?P<reason>[^|]*)\|(?P<name>.*)"
 )
+HISTORY_FIELDS = "JobID,User,State,Start,End,ExitCode,DerivedExitCode,JobName"
 HISTORY_LINE = re.compile(
     r"(?P<id>\d{1,20})(?:_(?P<tasks>[^|]+))?\|(?P<user>[^|]+)\|(?P<state>[^|]{1,40})\|(?P<start>[^|]*)\|(?P<end>[^|]*)"
-    rf"\|(?P<status>\d{{1,3}}:\d{{1,3}})\|(?P<name>{NAME_PATTERN})"
+    rf"\|(?P<status>\d{{1,3}}:\d{{1,3}})(?:\|(?P<steps>[\d:]{{0,7}}))?\|(?P<name>{NAME_PATTERN})"
 )
 
 
@@ -148,7 +156,7 @@ jg_exit() { exit "$1"; }"""
 
     def history_command(self, user: str, names: Sequence[str], days: int) -> str:
         command = ["sacct", "--noheader", "--parsable2", "--allocations", f"--user={user}", f"--name={','.join(names)}"]
-        command += [f"--starttime=now-{days}days", "--format=JobID,User,State,Start,End,ExitCode,JobName"]
+        command += [f"--starttime=now-{days}days", f"--format={HISTORY_FIELDS}"]
         return f"({PLAIN}; timeout 10 {shlex.join(command)})"
 
     def read_history(self, answer: Answer) -> list[Record]:
@@ -165,6 +173,10 @@ jg_exit() { exit "$1"; }"""
         verb = "uhold" if order is Order.HOLD else "release"
         ids = f"squeue --noheader --all --states=pending {mine} --format=%F"
         return f'({PLAIN}; ids=$({ids}) || exit; for id in $ids; do scontrol {verb} "$id" || exit; done)'
+
+    def remove_command(self, job_id: str, *, name: str, user: str) -> str:
+        command = ["scancel", "--state=PENDING", f"--name={name}", f"--user={user}", job_id]
+        return f"({PLAIN}; {shlex.join(command)})"
 
     def rename_command(self, job_id: str, *, name: str, folder: str) -> str:
         where = f"$(squeue --noheader --all --jobs={job_id} --format=%Z | head -n 1)"
@@ -199,6 +211,8 @@ def _record(line: re.Match[str], reason: str | None = None, restarts: int = 0) -
     phase, why, hopeless = PHASES.get(state, Phase.UNKNOWN), "", False
     if phase is Phase.WAITING and reason is not None:
         phase, why, hopeless = Phase.HELD if reason in HOLDS else phase, explain(reason), is_hopeless(reason)
+    if state == "FAILED" and line["status"] in CANNOT_OPEN_LOG_STATUS:
+        phase = Phase.NEVER_STARTED
     exit_code = _exit_code(line["status"]) if phase is Phase.EXITED else None
     return Record(
         name=line["name"].rstrip(),
@@ -211,6 +225,7 @@ def _record(line: re.Match[str], reason: str | None = None, restarts: int = 0) -
         started_at=moment(line["start"]),
         ended_at=moment(line["end"]),
         restarts=restarts,
+        step_out_of_memory=line["steps"] in OUT_OF_MEMORY_STATUS,
         why=why,
         hopeless=hopeless,
     )

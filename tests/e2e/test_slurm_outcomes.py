@@ -24,13 +24,19 @@ nodes = [{ gpu = "a40", gpus = 2, cpus = 16, memory = "256G" }, { gpu = "a40", g
 """
 WAIT = 'echo up; until [ -e "go.$JOBGATE_JOB_ID" ]; do sleep 0.2; done\n'
 HOG = "python3 -c 'import time; x = b\"x\" * 400_000_000; time.sleep(60)'"
+FAKE_VERDICTS = """cat >&2 <<END
+slurmstepd: error: Detected 1 oom-kill event(s) in StepId=$SLURM_JOB_ID.batch.
+slurmstepd: error: Exceeded job memory limit
+slurmstepd: error: *** JOB $SLURM_JOB_ID ON node1 CANCELLED AT 2026-01-02T03:04:05 DUE TO TIME LIMIT ***
+END
+"""
 A40, A100 = ({"gpus": 1, "gpu_model": model, "memory": "100M", "walltime": "10m"} for model in ("a40", "a100"))
 CLASSES = [{"gpus": 2, "gpu_memory": "48G", "memory": "8G", "disk": "1G"}]
 
 # For each ending: the script, the resources, and the state, reason and exit code that are true.
 ENDINGS = {
     "success": (WAIT, A40, ("completed", None, 0)),
-    "exit code": (WAIT + "exit 5", A40, ("failed", "exit_code", 5)),
+    "exit code": (WAIT + FAKE_VERDICTS + "exit 3", A40, ("failed", "exit_code", 3)),
     "timeout": ('trap "echo saved; exit 0" TERM\n' + WAIT, A40, ("failed", "timeout")),
     "memory": (WAIT + HOG, A40, ("failed", "out_of_memory")),
     "memory of a step": (WAIT + f"srun {HOG}", A40, ("failed", "out_of_memory")),

@@ -96,8 +96,8 @@ def test_success_needs_evidence_and_every_search_ends(run, queue, history, sched
     state, _ = verdict(run, queue, history, scheduler, **known) or (None, None)
     own = [each for each in queue + history if each.id == "7"]
     if state is State.COMPLETED:
-        assert run is not None
-        assert run.exit_code == 0 or (run.exit_code is None and any(each.exit_code == 0 for each in own))
+        exit_code = run and run.exit_code
+        assert exit_code == 0 or (exit_code is None and any(each.exit_code == 0 for each in own))
     if any(each.id == "7" and each.phase.is_live for each in queue):
         assert state in OPEN
     assert state or waited < PATIENCE_SECONDS
@@ -115,3 +115,39 @@ def test_a_failure_that_the_folder_does_not_show_yet_is_not_taken_for_a_failed_s
     assert judge(JOB, found, SCHEDULERS["slurm"]) is None
     assert judge(replace(JOB, seconds_missing=PATIENCE_SECONDS), found, SCHEDULERS["slurm"]).exit_code == 3
     assert verdict(SUCCESS, history=[record(Phase.NEVER_STARTED)], scheduler="sge")[0] is State.COMPLETED
+
+
+def test_only_slurm_can_say_that_a_job_ran_out_of_memory():
+    line, failed = "slurmstepd: error: Exceeded job memory limit", Run(1, EARLY, LATE, exit_code=3)
+
+    def reason(queue, **text):
+        return judge(JOB, Findings(queue, trace=Trace("7", runs={None: failed}, **text)), SCHEDULERS["slurm"]).reason
+
+    for queue in ([], [record(Phase.EXITED, exit_code=3)]):
+        assert (reason(queue, errors=line), reason(queue, log=line)) == (Reason.EXIT_CODE, Reason.OUT_OF_MEMORY)
+    assert reason([record(Phase.EXITED, exit_code=3, step_out_of_memory=True)]) is Reason.OUT_OF_MEMORY
+    assert verdict(SUCCESS, [record(Phase.EXITED, exit_code=0, step_out_of_memory=True)])[0] is State.COMPLETED
+
+
+def without_folder(*history):
+    found = Findings([], list(history), trace=read_trace(Answer(0, b"gone\n")))
+    return judge(replace(JOB, seconds_missing=PATIENCE_SECONDS), found, SCHEDULERS["slurm"])
+
+
+def test_without_a_folder_the_schedulers_record_gives_the_time_used():
+    report = without_folder(record(Phase.EXITED, exit_code=0, started_at=EARLY, ended_at=LATE))
+    assert (report.state, report.started_at, report.ended_at) == (State.COMPLETED, EARLY, LATE)
+    assert without_folder(record(Phase.LIMIT, seconds_run=600)).task_seconds == 600
+
+
+def test_without_a_folder_a_duplicates_record_is_not_taken_for_the_jobs():
+    clean = record(Phase.EXITED, exit_code=0)
+    report = without_folder(clean, record(Phase.EXITED, id="8", exit_code=3))
+    assert report.state is State.LOST
+    assert all(words in report.detail for words in ("“EXITED”", "more than once", "folder is gone"))
+    assert without_folder(clean, record(Phase.EXITED, id="8", exit_code=0)).state is State.COMPLETED
+    assert without_folder(clean, record(Phase.CANCELLED, id="8")).state is State.COMPLETED
+
+
+def test_a_lost_jobs_detail_quotes_the_record_that_there_is():
+    assert "record of job 7 says “RUNNING”" in without_folder(record(Phase.RUNNING)).detail

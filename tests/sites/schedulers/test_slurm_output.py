@@ -68,12 +68,21 @@ def test_the_accounting(release):
         ("OUT_OF_MEMORY", "0:125", Phase.OUT_OF_MEMORY),
         ("OUT_OF_MEMORY", "0:0", Phase.OUT_OF_MEMORY),
         ("FAILED", "0:0", Phase.EXITED),
+        ("FAILED", "0:53", Phase.NEVER_STARTED),
         ("BRAND_NEW", "0:0", Phase.UNKNOWN),
     ],
 )
 def test_a_status_of_0_is_no_success_unless_the_state_says_so(state, status, phase):
     [record] = slurm.read_history(said(f"12_[1-9:2%3]|me|{state}|None|Unknown|{status}|{NAME}\n"))
     assert (record.phase, record.raw, record.exit_code, record.started_at) == (phase, state, None, None)
+
+
+@pytest.mark.parametrize(("steps", "is_out_of_memory"), [("0:125", True), ("253", True), ("0:9", False), ("", False)])
+def test_the_derived_exit_code_shows_a_step_that_ran_out_of_memory(steps, is_out_of_memory):
+    [queued] = slurm.read_queue(said(f"1|N/A|me|FAILED|N/A|N/A|1:0|{steps}|2|NonZeroExitCode|{NAME}\n"))
+    [accounted] = slurm.read_history(said(f"1|me|FAILED|None|Unknown|1:0|{steps}|{NAME}\n"))
+    assert (queued.exit_code, queued.restarts, accounted.exit_code) == (1, 2, 1)
+    assert queued.step_out_of_memory == accounted.step_out_of_memory == is_out_of_memory
 
 
 def test_squeue_may_leave_the_exit_code_empty_and_may_warn():
