@@ -12,6 +12,15 @@ groups:
         for: 2m
         annotations:
           summary: No worker looks for work. Check beat, the workers and the broker.
+      - alert: JobgateDataFolderFull
+        expr: jobgate_data_folder_full == 1
+        annotations:
+          summary: "The data folder of {{ $labels.instance }} is full."
+      - alert: JobgateSecretKeysDiffer
+        expr: jobgate_secret_keys_match == 0
+        for: 2m
+        annotations:
+          summary: "A worker has another secret key than {{ $labels.instance }}. Give all the same JOBGATE_SECRET_KEY."
       - alert: JobgateSiteDown
         expr: jobgate_site_up == 0 unless jobgate_site_in_maintenance == 1
         for: 10m

@@ -1,5 +1,6 @@
 """The data folder: the embedded database, the broker's messages, mail, and the secret key."""
 
+import errno
 import os
 import secrets
 import tempfile
@@ -14,6 +15,16 @@ def open_home(path: str) -> Path:
     if home.stat().st_mode & 0o077:
         home.chmod(0o700)
     return home
+
+
+def is_full(home: Path) -> bool:
+    """Try a write, since free blocks say nothing of quotas or inodes."""
+    try:
+        with tempfile.TemporaryFile(dir=home) as file:
+            file.write(bytes(64 << 10))
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return False
 
 
 def new_key() -> str:

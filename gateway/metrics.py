@@ -16,8 +16,10 @@ from accounts.tokens import find_token
 from gateway.api.authentication import bearer_secret
 from gateway.api.problems import http_problem
 from gateway.health import broker_answers
+from gateway.home import is_full
 from jobs.models import Job, Sweep
 from jobs.states import Reason, State
+from jobs.sweeps import workers_have_this_key
 from jobs.usage import jobs_by_site_and_state
 from sites.models import Site
 
@@ -51,6 +53,8 @@ class Gateway(Collector):
             "jobgate_sweep_age_seconds", "Since a worker looked for work.", float("inf") if age is None else age
         )
         yield Gauge("jobgate_broker_up", "Whether the broker answers.", broker_answers())
+        yield Gauge("jobgate_data_folder_full", "Whether this host's data folder is full.", is_full(settings.HOME))
+        yield Gauge("jobgate_secret_keys_match", "Whether all workers have this host's key.", workers_have_this_key())
         yield Gauge("jobgate_outbox_mails", "Mails not sent yet.", Mail.objects.count())
         pending = AccountRequest.objects.filter(state__in=AccountRequest.OPEN).count()
         yield Gauge("jobgate_pending_account_requests", "Requests that wait for a decision.", pending)
@@ -73,5 +77,5 @@ def _per_site() -> Iterator[Gauge]:
         for state in State:
             jobs.add_metric([site.name, state.value], counts[pk, state.value])
         up.add_metric([site.name], site.health == "ok")
-        wait.add_metric([site.name], (now - oldest.get(pk, now)).total_seconds())
+        wait.add_metric([site.name], max(0, (now - oldest.get(pk, now)).total_seconds()))
     yield from (jobs, up, wait, closed)

@@ -15,6 +15,14 @@ class CalmScheduler(Scheduler):
         """The stock one wakes 10 ms early and spins until it is time, which takes 2% of a core."""
         return n
 
+    def tick(self, *args: Any, **options: Any) -> Any:
+        """After the clock was set back, the stock one waits until it has caught up."""
+        for entry in self.schedule.values():
+            if entry.last_run_at and entry.last_run_at > self.app.now():
+                entry.last_run_at = self.app.now()
+                self.populate_heap()
+        return super().tick(*args, **options)
+
     def apply_async(self, *args: Any, **options: Any) -> Any:
         sent = super().apply_async(*args, **options)
         show_life()

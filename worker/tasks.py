@@ -2,11 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from datetime import timedelta
 from typing import NoReturn
 
 from django.db import connection
-from django.utils import timezone
 
 from accounts.deliveries import call_webhook, due_deliveries, prune_deliveries
 from accounts.disk import due_measurements, measure
@@ -18,15 +16,17 @@ from accounts.outbox import deliver_mail, deliver_urgent_mail, due_mail, due_urg
 from accounts.provisioning import due_accounts, provision
 from accounts.steps import remind_tutors
 from jobs.census import due_censuses, take_census
+from jobs.clock import release_postdated_work
 from jobs.dependencies import broken_dependencies, fail_dependents
 from jobs.dispatching import dispatch, logins_with_work
-from jobs.models import Sweep
+from jobs.locked_out import end_stranded_jobs, stranded_jobs
 from jobs.orders import logins_with_orders, send_orders
 from jobs.pruning import prune_folders, sites_to_prune
 from jobs.quoting import jobs_to_quote, quote_logs
 from jobs.rechecking import due_rechecks, recheck
 from jobs.rollup import roll_up
 from jobs.side_by_side import failures_logged
+from jobs.sweeps import record_sweep
 from jobs.tracking import poll, sites_to_poll
 from sites.job_defaults import refresh_job_defaults, sites_with_old_job_defaults
 from sites.models import Site
@@ -88,15 +88,14 @@ def _sweep() -> None:
         start_numbering()
     for webhook_id in due_deliveries().values_list("webhook", flat=True).distinct():
         start_webhook(webhook_id)
-    now = timezone.now()
-    if not Sweep.objects.filter(at__gt=now - timedelta(seconds=5)).exists():
-        Sweep.objects.update_or_create(pk=1, defaults={"at": now})
+    if record_sweep():
         start_chores()
     show_life()
 
 
 def _chores() -> None:
     """Work that may be a few seconds late."""
+    release_postdated_work()
     follow_the_calendar()
     remind_tutors()
     prune_deliveries()
@@ -109,6 +108,8 @@ def _chores() -> None:
         start_pruning(site_id)
     for site_id, user in due_rechecks().values_list("site", "unix_user"):
         start_recheck(site_id, user)
+    for site_id, user in stranded_jobs().values_list("site", "account__unix_user").distinct():
+        start_stranded(site_id, user)
     for site_id in due_measurements().values_list("site", flat=True).distinct():
         start_measure(site_id)
     roll_up()
@@ -135,6 +136,7 @@ start_census = _site_task("census", take_census)
 start_job_defaults = _site_task("job_defaults", refresh_job_defaults)
 start_pruning = _site_task("prune", prune_folders)
 start_recheck = _site_task("recheck", recheck)
+start_stranded = _site_task("end_stranded", end_stranded_jobs)
 start_chores = _task("chores", _chores)
 _task("sweep", _sweep)
 

@@ -15,4 +15,5 @@ class HttpCode(Code):
     UNSUPPORTED_MEDIA_TYPE = "unsupported_media_type", "The body is not sent as `application/json`."
     TOO_MANY_REQUESTS = "too_many_requests", "The token or the address is over its rate. See `Retry-After`."
     SERVER_ERROR = "server_error", "A fault of the gateway."
+    DATA_FOLDER_FULL = "data_folder_full", "The gateway's own disk is full, so it can store nothing."
     DATABASE_UNAVAILABLE = "database_unavailable", "The gateway's database does not answer. See `Retry-After`."

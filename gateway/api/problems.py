@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from psycopg.errors import DiskFull
 from rest_framework.exceptions import APIException, NotAuthenticated, Throttled, ValidationError
 
 from accounts.codes import AccountCode
 from gateway.api.codes import HttpCode
+from gateway.home import is_full
 from jobs.file_codes import FileCode
 from jobs.states import JobCode
 from sites.codes import InputCode
@@ -96,9 +99,21 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse 
         case APIException():
             return http_problem(error.status_code, str(error.detail))
         case OperationalError() | InterfaceError():
-            log.error("The database failed: %s", error)
-            return http_problem(503, "The gateway's database does not answer.")
+            return _database_problem(error)
     return None
+
+
+def _database_problem(error: Exception) -> HttpResponse:
+    log.error("The database failed: %s", error)
+    # On a full disk SQLite may report only an I/O error, or that it cannot open its file.
+    if connection.vendor == "sqlite" and ("disk is full" in str(error) or is_full(settings.HOME)):
+        detail = "The gateway's data folder is full."
+    elif isinstance(error.__cause__, DiskFull):
+        detail = "The disk of the gateway's database is full."
+    else:
+        return http_problem(503, "The gateway's database does not answer.")
+    fix = "Tell the administrators, and send it again when they have made room."
+    return problem_response(503, [Problem(HttpCode.DATA_FOLDER_FULL, detail, fix)])
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -84,6 +84,7 @@ class Job(models.Model):
             models.Index(fields=["scheduler_job_id"]),
             models.Index(fields=["batch"], condition=models.Q(batch__isnull=False), name="jobs_of_batches"),
             models.Index(fields=["wipe_due_at"], condition=models.Q(wipe_due_at__isnull=False), name="jobs_to_wipe"),
+            models.Index(fields=["site", "ended_at"], condition=models.Q(is_resent=True), name="jobs_sent_twice"),
             models.Index(fields=["account"], condition=models.Q(is_rolled_up=False), name="jobs_to_roll_up"),
             models.Index(fields=["account", "ended_at"], condition=models.Q(pruned_at=None), name="jobs_to_prune"),
             models.Index(

@@ -15,7 +15,7 @@ HOGS = "for n in 1 2 3 4 5; do python3 -c 'import time; x = b\"x\" * 200_000_000
 @pytest.fixture(scope="module")
 def cluster(gateway, tmp_path_factory):
     # With a pool the nodes' daemons are root, and only then can they add up a job's memory.
-    with cluster_for(tmp_path_factory.mktemp("sge"), quick_profile("wynton"), pool=1) as cluster:
+    with cluster_for(tmp_path_factory.mktemp("sge"), quick_profile("wynton"), pool=2) as cluster:
         gateway.add_site("sge", cluster)
         yield cluster
 
@@ -69,9 +69,38 @@ def test_node_failure(cluster, account):
     assert account.wait(job, reason="node_failure")["state"] == "failed"
 
 
+def test_a_closed_account_whose_login_is_refused_leaves_no_job_open(gateway, cluster, account):
+    closed = gateway.account("sge", project="Closed")
+    jobs = [started(closed, f"{WAIT}exit {status}") for status in (0, 3)]
+    workspace = closed.workspace
+    jobs += [closed.submit("true", depends_on=[jobs[0]["id"]]) for _ in range(2)]
+    with next(cluster.folder.glob("**/etc/sshd*conf*")).open("a") as settings:
+        settings.write(f"\nDenyUsers {workspace.relative_to(cluster.home.parent).parts[0]}\n")
+    cluster.daemon("sshd").kill()
+    cluster.daemon("sshd").start()
+    gateway.python(
+        # For two of the jobs, the reply to an attempt to submit was lost. Only one of them has reached the scheduler.
+        f"unclear = Job.objects.filter(pk__in={[jobs[1]['id'], jobs[3]['id']]})\n"
+        "unclear.update(state='submitting', scheduler_job_id='', missing_since='2020-01-01T00:00Z')\n"
+        "from accounts.lifecycle import close\n"
+        f"close(account=Account.objects.get(pk={closed.id!r}), admin=User.objects.get(is_staff=True))"
+    )
+    for job in jobs:
+        (workspace / f"go.{job['id']}").touch()
+    assert [(job["state"], job["reason"], job["exit_code"]) for job in map(closed.wait, jobs)] == [
+        ("completed", None, 0),
+        ("failed", "exit_code", 3),
+        ("failed", "account_expired", None),
+        ("lost", "no_trace", None),
+    ]
+
+
 def test_without_accounting_the_folder_tells_or_the_job_is_lost(cluster, account):
+    # The record of a task that `qrsh -inherit` ran has the job's name and number, and says nothing of the job's end.
+    ask(cluster, "qconf -mattr pe control_slaves TRUE smp && qconf -mattr pe job_is_first_task FALSE smp")
+    deleted = started(account, f'#!/bin/bash\n#$ -pe smp 1\nqrsh -inherit "$HOSTNAME" true\n{WAIT}')
+    eventually(lambda: "exit_status  0" in cluster.run(f"qacct -j {deleted['scheduler_job_id']}").stdout)
     ask(cluster, "qconf -sconf | sed '1d; s/accounting=true/accounting=false/' >global && qconf -Mconf global")
-    deleted = started(account, WAIT)
     ask(cluster, f"qdel {deleted['scheduler_job_id']}")
     failing, slow = account.submit("exit 4"), account.submit(WAIT, {"gpus": 1, "walltime": "20s"})
     assert account.wait(failing, reason="exit_code")["exit_code"] == 4

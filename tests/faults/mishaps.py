@@ -2,9 +2,15 @@
 
 from contextlib import ExitStack, contextmanager
 
+import psycopg
 from redis import Redis
 
 from tests.faults.clusters import full_queue
+
+TIME_COLUMNS = """
+SELECT table_name, column_name FROM information_schema.columns
+WHERE table_schema = 'public' AND udt_name = 'timestamptz'
+"""
 
 
 @contextmanager
@@ -45,6 +51,18 @@ def _flushed(stack):
     yield
 
 
+@contextmanager
+def _clock_set_back(stack):
+    """Move every stored time an hour ahead, which is how a clock that was set back finds them."""
+    with psycopg.connect(stack.postgres.url, autocommit=True) as database:
+        # The workers notice it in `jobs_sweep`, and must not do so half-way.
+        for table, column in sorted(database.execute(TIME_COLUMNS), key=lambda each: each[0] == "jobs_sweep"):
+            with database.transaction():
+                database.execute(f"LOCK {table} IN EXCLUSIVE MODE")  # row locks could deadlock with a worker's
+                database.execute(f"UPDATE {table} SET {column} = {column} + interval '1 hour'")
+    yield
+
+
 def _first_host_down(stack):
     return _between(lambda proxy: proxy.go_down(), lambda proxy: proxy.restore(), stack.first_hosts)
 
@@ -67,7 +85,9 @@ MISHAPS = {
     "scheduler hangs": lambda stack: _paused(*(lane.cluster.controller for lane in stack.lanes)),
     "disk full": lambda stack: _all_of(lane.disk_full() for lane in stack.lanes),
     "read-only": lambda stack: _all_of(lane.read_only() for lane in stack.lanes),
+    "clock set back": _clock_set_back,
     "Redis flushed": _flushed,
     "Redis restarted": lambda stack: _down(stack.redis.daemon),
+    "PostgreSQL hangs": lambda stack: _paused(stack.postgres.daemon),
     "PostgreSQL restarted": lambda stack: _down(stack.postgres.daemon),
 }

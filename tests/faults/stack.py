@@ -96,7 +96,7 @@ class Stack(Gateway):
             response = httpx.get(f"{self.url_of(web)}/readyz", timeout=60, **PLAIN_HTTP)
         except httpx.TransportError:
             return {"web"}
-        failing = {check for check in ("database", "broker", "worker") if not response.json()[check]}
+        failing = {check for check, holds in response.json().items() if holds is False} - {"ok"}
         assert response.status_code == (503 if failing else 200)
         return failing
 

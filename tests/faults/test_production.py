@@ -6,6 +6,7 @@ A race is staged with a database lock, which lets go only when all of the rivals
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import psycopg
 import pytest
@@ -13,6 +14,7 @@ from redis import Redis
 
 from tests.faults.clusters import submissions
 from tests.faults.lanes import CLEAN, UNTIL_TOLD
+from tests.faults.mishaps import MISHAPS
 from tests.faults.stack import production
 from tests.support.gateway import ROOMY
 from tests.support.waiting import eventually
@@ -151,6 +153,7 @@ def test_while_redis_is_down_or_hangs_requests_do_not_wait_for_it_and_jobs_run(s
         # A request that waited for the broker would take one of its time limits, the shortest of which is 2 s.
         assert min(reply.elapsed.total_seconds() for reply in replies) < 2
         assert stack.readiness() == {"broker"}
+        assert stack.probe("/readyz?only=database") == 200
         assert lane.audit(*(reply.json() for reply in replies)) == CLEAN
     finally:
         getattr(stack.redis.daemon, mend)()
@@ -188,6 +191,40 @@ def test_postgresql_crashes_while_one_job_runs_and_another_is_being_submitted(st
     assert repeated.status_code == 202
     assert lane.audit(running, submitting, repeated.json()) == CLEAN
     assert len(submissions(lane.cluster, submitting)) == 1
+
+
+def test_while_postgresql_hangs_readyz_answers_and_afterwards_work_resumes(stack, lane):
+    running = lane.wait(lane.send(UNTIL_TOLD, exit_code=3), "running")
+    with MISHAPS["PostgreSQL hangs"](stack):
+        lane.let_go(running)
+        assert stack.readiness() == {"database", "worker"}
+        assert stack.probe("/readyz?only=database") == 503
+        assert stack.probe("/healthz") == 200
+    stack.wait_until_ready()
+    assert lane.audit(running, lane.send()) == CLEAN
+
+
+def test_polls_dispatch_and_cancels_go_on_after_the_clock_is_set_back(stack, lane):
+    ending, cancelled = (lane.wait(lane.send(UNTIL_TOLD, exit_code=3), "running") for _ in range(2))
+    with lane.read_only():
+        waiting = lane.wait(lane.send(), "accepted", reason="folder_unwritable")
+        with MISHAPS["clock set back"](stack):
+            lane.let_go(ending)
+            lane.order(cancelled, "cancel")
+    assert lane.audit(ending, cancelled, waiting, cancelled=[cancelled]) == CLEAN
+    assert (stack.readiness(), lane.health) == (set(), "ok")
+
+
+def test_a_web_process_with_another_secret_key_says_so(stack, lane):
+    stack.kill("web2")
+    try:
+        with patch.dict(stack.env, JOBGATE_SECRET_KEY="another host's key"):
+            stack.launch("web2")
+        eventually(lambda: stack.readiness("web2") == {"secret_key"}, every=0.5)
+        assert stack.readiness("web") == set()
+    finally:
+        stack.kill("web2")
+        stack.launch("web2")
 
 
 def test_the_workers_freeze_and_then_every_part_is_killed(stack, lane):

@@ -24,6 +24,7 @@ from tests.support.waiting import eventually
 
 IS_LONG = os.environ.get("SOAK") == "long"
 SEED = int(os.environ.get("SOAK_SEED", "1"))
+ONLY = os.environ.get("SOAK_ONLY")  # the name of a fault, to try it alone
 JOBS = 1000 if IS_LONG else 36
 RESUME_SECONDS = 30
 
@@ -37,9 +38,10 @@ class Round:
 
 def plan(dice):
     """The long form has each fault alone and then in pairs. The short one has each once, several at a time."""
+    assert ONLY in (None, *MISHAPS)
     groups = []
     for size in (1, 2) if IS_LONG else (5,):
-        names = dice.sample(list(MISHAPS), len(MISHAPS))
+        names = [ONLY] if ONLY else dice.sample(list(MISHAPS), len(MISHAPS))
         groups += [names[start : start + size] for start in range(0, len(names), size)]
     steps = ["folder", "mark", "marked", "submit", "submitted"]
     seconds = (3, 25) if IS_LONG else (1, 3)
@@ -102,7 +104,7 @@ def has_resumed(lane, since):
         return False
     on_cluster = insist(lane.owner, "GET", f"/jobs?state=queued&state=running&account={lane.id}&limit=1")["results"]
     polled_at = insist(lane.owner, "GET", f"/sites/{lane.site}")["polled_at"]
-    return not on_cluster or (polled_at and datetime.fromisoformat(polled_at) > since)
+    return not on_cluster or (polled_at and since < datetime.fromisoformat(polled_at) < datetime.now(UTC))
 
 
 def play(stack, client, round, jobs):
@@ -130,8 +132,8 @@ def play(stack, client, round, jobs):
 def test_no_job_is_lost_run_twice_or_misreported(stack):
     dice = random.Random(SEED)
     client, rounds, waits = Client(stack.lanes, dice), plan(dice), []
-    for round in rounds:
-        waits.append(play(stack, client, round, JOBS // len(rounds)))
+    for number, round in enumerate(rounds):
+        waits.append(play(stack, client, round, len(range(number, JOBS, len(rounds)))))
         print(f"{' + '.join(round.mishaps)}, at {round.step}, {round.seconds:.0f} s: resumed in {waits[-1]:.1f} s")
 
     findings = [lane.audit(*jobs, cancelled=client.cancelled) for lane, jobs in client.sent.items()]

@@ -1,5 +1,6 @@
 """Submitting is interrupted at every step, on both schedulers at once, and each job still runs once."""
 
+import shutil
 from threading import Barrier
 
 import pytest
@@ -109,8 +110,7 @@ def late_duplicate_takes_the_claim_and_is_followed(lane):
     assert lane.job(job)["scheduler_job_id"] == second
     release(lane.cluster, late)
     assert lane.wait(job)["scheduler_job_id"] == late
-    release(lane.cluster, second)
-    assert lane.audit(job) == CLEAN
+    assert lane.audit(job) == CLEAN  # which waits until the one on hold has left the queue
 
 
 def late_duplicate_of_a_cancelled_job_does_not_run(lane):
@@ -119,8 +119,7 @@ def late_duplicate_of_a_cancelled_job_does_not_run(lane):
         lane.order(job, "cancel")
         lane.wait(job, "cancelled")
 
-    job, _second, late = overtaken(lane, cancel, hold=True)
-    release(lane.cluster, late)
+    job, *_ = overtaken(lane, cancel, hold=True)
     assert lane.audit(job, cancelled=[job]) == CLEAN
     assert lane.runs()[job["id"]] == 0
 
@@ -144,6 +143,24 @@ def test_the_session_on_the_login_host_dies_or_comes_late(stack):
         (late_duplicate_of_a_cancelled_job_does_not_run,),
         (late_duplicate_of_a_refused_job_does_not_run,),
     )
+
+
+def test_a_job_whose_folder_is_deleted_or_full_gets_the_outcome_that_the_scheduler_has(stack):
+    def deleted(lane, exit_code):
+        job = lane.send(UNTIL_TOLD, exit_code)
+        eventually(lambda: job["id"] in lane.runs(), every=1)
+        shutil.rmtree(lane.folder(job))
+        lane.let_go(job)
+        assert lane.audit(job) == CLEAN
+        assert "folder is gone" in lane.job(job)["detail"]
+
+    def full(lane):
+        job = lane.wait(lane.send(hold=True), "held")
+        (lane.folder(job) / "status").symlink_to("/dev/full")
+        lane.order(job, "release")
+        assert lane.audit(job) == CLEAN
+
+    on_both(stack, (deleted, 0), (deleted, 3), (full,))
 
 
 def test_the_scheduler_hangs_past_the_timeout_and_creates_the_job_anyway(stack):
@@ -227,7 +244,7 @@ def test_without_the_claim_the_audit_finds_a_job_run_twice(stack, switch_off):
         job = duplicated_while_running(lane)
         assert [found["id"] for found in lane.audit(job)["run twice"]] == [job["id"]]
 
-    switch_off("WRAPPER", '[ "$jg_holder" = "$jg_id" ] || exit 0', ":")
+    switch_off("WRAPPER", 'ln -sn "$jg_id" "$jg_folder/claim"', ":")
     on_both(stack, (twice,))
 
 

@@ -3,13 +3,12 @@ import logging
 import re
 
 import yaml
-from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from gateway.api.examples import JOB
 from gateway.logs import JsonFormatter
 from gateway.metrics import Gateway as Metrics
-from jobs.models import Job, Sweep
+from jobs.models import Job
 from jobs.rechecking import IN_DOUBT
 from sites.models import Link
 from tests.support.cast import ok, refused
@@ -17,13 +16,6 @@ from tests.support.cast import ok, refused
 
 def scrape(client, token):
     return client.get("/metrics", headers={"authorization": f"Bearer {token}"})
-
-
-def test_ready_only_while_a_worker_sweeps(db, client):
-    assert ok(client.get("/healthz")) == {"ok": True}
-    assert ok(client.get("/readyz"), 503).items() >= {"database": True, "broker": True, "worker": False}.items()
-    Sweep.objects.create(at=timezone.now())
-    assert ok(client.get("/readyz"))["ok"]
 
 
 def test_metrics_are_not_public(client, student, administrator, settings):

@@ -1,0 +1,58 @@
+"""Ending the jobs of an account that is over, once the site no longer lets its Unix user log in.
+
+Their folders cannot be read, so the control account asks the scheduler.
+"""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import Account
+from jobs.endings import PATIENCE_SECONDS
+from jobs.models import Job
+from jobs.receipts import mark_submitted
+from jobs.search import search_as_control_account
+from jobs.states import Reason, Report, State
+from jobs.transitions import move, move_waiting
+from sites.links import REFUSALS_BEFORE_PAUSE
+from sites.models import Link, Site
+from sites.remote.errors import SshError
+from sites.schedulers.interface import Unreadable
+
+FAILURES = 6  # a locked user can also fail after the key was accepted, as with the shell `nologin`
+AT_ONCE = 100
+
+_UNKNOWN = Report(
+    State.LOST,
+    "Whether the scheduler got it is not known. The account is over and its login is refused, and the control account "
+    "sees no record of the job. An administrator can settle it.",
+    Reason.NO_TRACE,
+)
+
+
+def locked_out_accounts() -> QuerySet[Account]:
+    failing = Link.objects.filter(Q(refusals__gte=REFUSALS_BEFORE_PAUSE) | Q(failures__gte=FAILURES))
+    over = Account.objects.filter(state__in=[Account.State.EXPIRED, Account.State.CLOSED])
+    return over.filter(Exists(failing.filter(site=OuterRef("site"), user=OuterRef("unix_user"))))
+
+
+def stranded_jobs() -> QuerySet[Job]:
+    """Return those that no dispatcher can finish with. The poll sees to those that are on the cluster."""
+    return Job.objects.filter(account__in=locked_out_accounts(), state__in=[State.ACCEPTED, State.SUBMITTING])
+
+
+def end_stranded_jobs(site: Site, user: str) -> None:
+    stranded = stranded_jobs().filter(site=site, account__unix_user=user)
+    move_waiting(stranded, Report(State.FAILED, "It was not submitted: the account is over.", Reason.ACCOUNT_EXPIRED))
+    if not (jobs := list(stranded.filter(state=State.SUBMITTING)[:AT_ONCE])):
+        return
+    try:
+        findings = search_as_control_account(site, user, jobs)
+    except (SshError, Unreadable):
+        return  # the whole site is in trouble, which says nothing of the jobs
+    for job, found in findings.items():
+        if found.scheduler_job_id:
+            mark_submitted(job, found.scheduler_job_id)
+        elif job.missing_since is None:
+            stranded.filter(pk=job.pk).update(missing_since=timezone.now())
+        elif (timezone.now() - job.missing_since).total_seconds() >= PATIENCE_SECONDS:
+            move(job, _UNKNOWN)
