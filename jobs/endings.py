@@ -47,7 +47,8 @@ class Clues:
     """What is known of the job as a whole."""
 
     logged: Phase | None  # what the scheduler wrote into its output
-    sealed: bool  # no wrapper has started, and none can
+    claimed: bool  # a wrapper has started
+    sealed: bool  # none has, and none can
     leaves_no_record: bool  # on this scheduler, deleting a waiting job is the one way to vanish
     obstacle: str = ""  # why the folder tells nothing
     may_be_duplicate: bool = False  # the records of several submissions differ, and no claim says which one ran
@@ -80,7 +81,9 @@ def _by_record(job: Expectation, record: Record, run: Run, clues: Clues) -> Repo
         return _by_phase(job, phase, run)
     if run.exit_code is not None:
         return _by_exit(run.exit_code, run.failed_at)
-    if clues.sealed:
+    # On a full disk neither the wrapper nor the gateway can make the claim, without which no script runs.
+    could_not_claim = record.exit_code and job.is_overdue and not (clues.claimed or clues.obstacle or run.starts)
+    if clues.sealed or could_not_claim:
         return _never_ran(job, f" The scheduler says: {record.raw}.")
     # The wrapper exits with the script's status. Its own record says more, and NFS may only be hiding it for now.
     if record.exit_code is None or clues.may_be_duplicate or not (run.starts or clues.obstacle or job.is_overdue):

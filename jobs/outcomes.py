@@ -84,6 +84,7 @@ def clues_in(found: Findings, scheduler: Scheduler, logged: Phase | None) -> Clu
     trace = found.trace
     return Clues(
         logged,
+        claimed=bool(trace.claim),
         sealed=trace.sealed,
         leaves_no_record=not scheduler.lists_ended_jobs,
         obstacle=trace.obstacle,

@@ -156,7 +156,7 @@ def test_a_job_whose_folder_is_deleted_or_full_gets_the_outcome_that_the_schedul
 
     def full(lane):
         job = lane.wait(lane.send(hold=True), "held")
-        (lane.folder(job) / "status").symlink_to("/dev/full")
+        (lane.folder(job) / "status").mkdir()  # writes to it fail; /dev/full would also be read without end
         lane.order(job, "release")
         assert lane.audit(job) == CLEAN
 

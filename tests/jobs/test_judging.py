@@ -76,6 +76,8 @@ def test_grid_engines_one_code_for_all_limits_is_told_apart_by_the_time():
 def test_a_job_that_provably_never_ran():
     late = {"sealed": True, "seconds_missing": ACCOUNTING_LAG_SECONDS}
     assert verdict(**late) == (State.FAILED, Reason.START_FAILED)
+    disk_full = {"queue": [record(Phase.EXITED, exit_code=1)], "seconds_missing": PATIENCE_SECONDS}
+    assert verdict(**disk_full) == (State.FAILED, Reason.START_FAILED)
     assert verdict(scheduler="sge", **late) == (State.CANCELLED, Reason.CANCELLED_ON_CLUSTER)
 
 
