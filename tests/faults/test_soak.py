@@ -40,7 +40,7 @@ def plan(dice):
     """The long form has each fault alone and then in pairs. The short one has each once, several at a time."""
     assert ONLY in (None, *MISHAPS)
     groups = []
-    for size in (1, 2) if IS_LONG else (5,):
+    for size in (1, 2) if IS_LONG else (6,):
         names = [ONLY] if ONLY else dice.sample(list(MISHAPS), len(MISHAPS))
         groups += [names[start : start + size] for start in range(0, len(names), size)]
     steps = ["folder", "mark", "marked", "submit", "submitted"]
