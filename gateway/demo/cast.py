@@ -20,6 +20,7 @@ def connect_site(cluster: Cluster, profile_text: str) -> None:
         hosts=[cluster.host],
         port=cluster.port,
         user=cluster.user,
+        shared_user=True,
         key_file=str(cluster.key),
         known_hosts_file=str(cluster.known_hosts),
     )
@@ -33,4 +34,5 @@ def person(role: str) -> dict[str, str]:
     password = secrets.token_urlsafe(12)
     user.set_password(password)
     user.save(update_fields=["password"])
-    return {"email": email, "password": password, "token": add_token(user=user, spec=TokenSpec(name="demo"))[1]}
+    _token, secret = add_token(user=user, spec=TokenSpec(name="demo", admin=user.is_staff))
+    return {"email": email, "password": password, "token": secret}

@@ -319,6 +319,24 @@ def test_an_array_keeps_to_its_cap_and_shows_each_tasks_state(account):
     assert account.wait(job, "cancelled")["task_counts"] == {"completed": 1, "cancelled": 2}
 
 
+def test_an_administrator_reads_a_log_in_the_workspace_only_while_it_is_the_jobs_own(account, cluster, gateway):
+    ask(cluster, f"mkdir -p {account.workspace}/logs")
+    header = either(cluster, "#SBATCH -J own", "#$ -cwd -N own")
+    named = either(cluster, "#SBATCH -o logs/%x-%08j.txt", "#$ -cwd -o logs")
+    swap = 'echo private >data; ln -sf "$PWD/data" "$(readlink "../jobs/$JOBGATE_JOB_ID/stdout")"'
+    own = [account.submit(f"{header}\necho own", array="2-2"), account.submit(f"{named}\necho own")]
+    own.append(account.submit(f"{header}\necho own"))
+    swapped = account.submit(f"{header}\n{swap}")
+    for job in own:
+        account.wait(job, "queued", "running", "completed")
+        assert gateway.admin.get(f"/jobs/{job['id']}/logs?follow=true").text == "own\n"
+        assert gateway.admin.get(f"/jobs/{job['id']}/logs").text == "own\n"
+        assert any(path.is_symlink() for path in (account.workspace.parent / "jobs" / job["id"]).glob("stdout*"))
+    account.wait(swapped, "completed")
+    assert account.log(swapped) == "private\n"
+    assert gateway.admin.get(f"/jobs/{swapped['id']}/logs").status_code == 403
+
+
 def test_a_secret_reaches_the_script_and_nothing_else(account, cluster, gateway):
     secret = "hush-it's $(a) secret"
     job = account.submit(f'{UNTIL_TOLD}echo "$KEY"', env={"KEY": {"secret": secret}}, notify=["end"])
@@ -375,8 +393,24 @@ def test_a_limit_on_the_schedulers_side_only_delays_a_job(account, cluster):
         let_go(account, first)
         assert account.wait(second)["state"] == "completed"
         assert account.log(second) == "ran\n"
+        array = account.wait(account.submit("true", array="1-2"))
+        if cluster.kind == "slurm":
+            assert (array["reason"], "MaxSubmitJobs" in array["detail"]) == ("scheduler_refused", True), array
+        else:  # Grid Engine counts an array as one job
+            assert array["state"] == "completed"
     finally:
         limit(0)
+
+
+def test_an_array_that_can_never_fit_the_queue_is_refused_at_once(gateway, account, cluster):
+    if cluster.kind == "sge":
+        ask(cluster, "qconf -sconf | sed '1d; s/^max_aj_tasks.*/max_aj_tasks 9999/' >global && qconf -Mconf global")
+        gateway.cli("site", "update", "sge")
+    request = {"account": account.id, "script": "true", "resources": {"gpus": 1, "walltime": "10m"}}
+    (error,) = account.owner.post("/jobs", json=request | {"array": "1-10000"}).json()["errors"]
+    assert (error["code"], error["fix"]) == ("too_many_tasks", "Split it into arrays of at most 9999 tasks.")
+    assert either(cluster, "MaxJobCount", "max_aj_tasks") in error["detail"]
+    assert account.owner.make("/jobs/check", request | {"array": "1-9999"})["errors"] == []
 
 
 def test_a_duplicate_that_slips_through_exits_without_touching_the_output(account, cluster):

@@ -37,6 +37,7 @@ class Stack(Gateway):
         known_hosts.write_text("".join(f"[{host}]:{proxy.port} {host_key}" for host in hosts))
         key.write_text(cluster.key.read_text())
         settings = {"name": name, "profile_text": cluster.profile_text, "hosts": hosts, "port": proxy.port}
+        settings |= {"shared_user": True}
         settings |= {"user": cluster.user, "key_file": str(key), "known_hosts_file": str(known_hosts)}
         self._sites[name] = settings, cluster, proxy
         return proxy
@@ -95,7 +96,7 @@ class Stack(Gateway):
             response = httpx.get(f"{self.url_of(web)}/readyz", timeout=60, **PLAIN_HTTP)
         except httpx.TransportError:
             return {"web"}
-        failing = {check for check in ("database", "broker", "worker") if not response.json()[check]}
+        failing = {check for check, holds in response.json().items() if holds is False} - {"ok"}
         assert response.status_code == (503 if failing else 200)
         return failing
 

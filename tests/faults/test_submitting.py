@@ -1,10 +1,11 @@
 """Submitting is interrupted at every step, on both schedulers at once, and each job still runs once."""
 
+import shutil
 from threading import Barrier
 
 import pytest
 
-from tests.faults.clusters import KINDS, queued, release, submissions
+from tests.faults.clusters import KINDS, full_queue, queued, release, submissions
 from tests.faults.lanes import CLEAN, UNTIL_TOLD, at_once
 from tests.faults.stack import production
 from tests.faults.steps import STEPS
@@ -109,8 +110,7 @@ def late_duplicate_takes_the_claim_and_is_followed(lane):
     assert lane.job(job)["scheduler_job_id"] == second
     release(lane.cluster, late)
     assert lane.wait(job)["scheduler_job_id"] == late
-    release(lane.cluster, second)
-    assert lane.audit(job) == CLEAN
+    assert lane.audit(job) == CLEAN  # which waits until the one on hold has left the queue
 
 
 def late_duplicate_of_a_cancelled_job_does_not_run(lane):
@@ -119,8 +119,7 @@ def late_duplicate_of_a_cancelled_job_does_not_run(lane):
         lane.order(job, "cancel")
         lane.wait(job, "cancelled")
 
-    job, _second, late = overtaken(lane, cancel, hold=True)
-    release(lane.cluster, late)
+    job, *_ = overtaken(lane, cancel, hold=True)
     assert lane.audit(job, cancelled=[job]) == CLEAN
     assert lane.runs()[job["id"]] == 0
 
@@ -146,6 +145,24 @@ def test_the_session_on_the_login_host_dies_or_comes_late(stack):
     )
 
 
+def test_a_job_whose_folder_is_deleted_or_full_gets_the_outcome_that_the_scheduler_has(stack):
+    def deleted(lane, exit_code):
+        job = lane.send(UNTIL_TOLD, exit_code)
+        eventually(lambda: job["id"] in lane.runs(), every=1)
+        shutil.rmtree(lane.folder(job))
+        lane.let_go(job)
+        assert lane.audit(job) == CLEAN
+        assert "folder is gone" in lane.job(job)["detail"]
+
+    def full(lane):
+        job = lane.wait(lane.send(hold=True), "held")
+        (lane.folder(job) / "status").mkdir()  # writes to it fail; /dev/full would also be read without end
+        lane.order(job, "release")
+        assert lane.audit(job) == CLEAN
+
+    on_both(stack, (deleted, 0), (deleted, 3), (full,))
+
+
 def test_the_scheduler_hangs_past_the_timeout_and_creates_the_job_anyway(stack):
     def hung(lane, watched):
         running = watched.wait(watched.send(UNTIL_TOLD), "running", detail="It is running.")
@@ -165,6 +182,45 @@ def test_the_scheduler_hangs_past_the_timeout_and_creates_the_job_anyway(stack):
 
     receipt, _ = at_once(*((hung, stack.lanes[f"{kind}0"], stack.lanes[f"{kind}1"]) for kind in KINDS))
     assert "timed out" in receipt
+
+
+def test_a_full_queue_is_named_and_lets_cancels_through(stack):
+    def full(lane):
+        running = lane.wait(lane.send(UNTIL_TOLD), "running")
+        with full_queue(lane.cluster):
+            given_up, patient = lane.send(), lane.send()
+            for job in (given_up, patient):
+                lane.wait(job, "accepted", "submitting", reason="queue_full")
+            assert lane.health == "degraded"
+            if lane.cluster.kind == "slurm":  # the gateway has not read the new limit, so it accepts the array
+                array = lane.wait(lane.send(array="1-2"), "failed", reason="scheduler_refused")
+                assert "MaxJobCount" in array["detail"]
+                assert "Split it" in array["detail"]
+            for job in (given_up, running):
+                lane.order(job, "cancel")
+                lane.wait(job, "cancelled")
+        assert_submitted_and_run_once(lane, patient)
+        assert submissions(lane.cluster, given_up) == []
+        assert lane.health == "ok"
+
+    on_both(stack, (full,))
+
+
+def test_an_order_does_not_wait_for_a_submit_command(stack):
+    def overtakes(lane):
+        """Return True if the cancel was carried out while the gateway still waited for the submit command."""
+        held = lane.wait(lane.send(hold=True), "held")
+        with lane.gate("submit") as gate:
+            stuck = lane.send()
+            gate.wait()
+            lane.order(held, "cancel")
+            eventually(lambda: held["id"] not in queued(lane.cluster), every=0.5)
+            meanwhile = lane.job(stuck)
+        assert lane.audit(stuck) == CLEAN
+        return meanwhile["reason"] is None
+
+    # On a busy machine the submit command's deadline may come first.
+    assert any(overtakes(stack.lanes["slurm0"]) for _ in range(3))
 
 
 @pytest.fixture
@@ -188,7 +244,7 @@ def test_without_the_claim_the_audit_finds_a_job_run_twice(stack, switch_off):
         job = duplicated_while_running(lane)
         assert [found["id"] for found in lane.audit(job)["run twice"]] == [job["id"]]
 
-    switch_off("WRAPPER", '[ "$jg_holder" = "$jg_id" ] || exit 0', ":")
+    switch_off("WRAPPER", 'ln -sn "$jg_id" "$jg_folder/claim"', ":")
     on_both(stack, (twice,))
 
 
