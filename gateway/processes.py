@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import socket
 import sys
 import threading
 import time
@@ -15,24 +16,43 @@ from typing import Any, NoReturn
 
 from django.conf import settings
 from django.urls import get_resolver
-from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
+from granian.net import SocketSpec
+from granian.server.mp import MPServer
 
 from gateway.wsgi import application
 from jobs.waiting import MAX_WAITERS
 from worker.app import app
 from worker.tasks import keep_sweeping
 
-WEB_THREADS = MAX_WAITERS + 500  # started as they are needed; a client that waits or streams holds one
+WEB_THREADS = MAX_WAITERS + 1500  # started as they are needed; a client that waits or streams holds one
 STOP_SECONDS = 5
+KEEPALIVE_SECONDS = 30
+
+
+class _Server(MPServer):
+    """Granian, but the kernel closes a connection whose client has vanished or has stopped reading."""
+
+    def _init_shared_socket(self) -> None:
+        if sys.platform != "linux":
+            super()._init_shared_socket()  # type: ignore[no-untyped-call]
+            return
+        # Granian's worker would make the socket itself, out of reach. Connections inherit its options.
+        self._ssp, self._sso = None, None
+        self._shd = SocketSpec(self.bind_addr, self.bind_port, self.backlog).build()
+        with socket.socket(fileno=os.dup(self._shd.get_fd())) as listener:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, settings.IDLE_SECONDS * 1000)
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # for a followed log that is silent
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, KEEPALIVE_SECONDS)
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_SECONDS)
 
 
 def web(host: str, port: int) -> None:
     with suppress(ValueError):  # as where the hard limit is endless
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # each client is one, and 1,024 is usual
-    Granian(
+    _Server(
         "gateway.wsgi:application",
         address=host,
         port=port,
@@ -40,7 +60,7 @@ def web(host: str, port: int) -> None:
         http=HTTPModes.http1,
         websockets=False,
         blocking_threads=WEB_THREADS,
-        backpressure=4096,  # counts idle kept-alive connections too
+        backpressure=8192,  # counts idle kept-alive connections too
         log_level=LogLevels.error,
         log_dictconfig={**settings.LOGGING, "loggers": {}},
         workers_kill_timeout=STOP_SECONDS - 2,

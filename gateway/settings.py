@@ -39,6 +39,7 @@ if PUBLIC_URL.startswith("https:"):
 MAX_OPEN_JOBS = number("MAX_OPEN_JOBS")
 REQUESTS_PER_TOKEN = number("REQUESTS_PER_TOKEN")
 REQUESTS_PER_ADDRESS = number("REQUESTS_PER_ADDRESS")
+IDLE_SECONDS = number("IDLE_SECONDS", least=1, most=86400)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 << 20  # a script of 1 MiB may be six times that as JSON
 WEBHOOK_NETWORKS = networks("WEBHOOK_NETWORKS")
 METRICS_TOKEN = text("METRICS_TOKEN")
@@ -99,6 +100,7 @@ MIDDLEWARE = [
     "gateway.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
+    "gateway.slow_clients.share_long_replies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "gateway.signin.networks.only_own_networks",
     "gateway.api.middleware.guard",
@@ -108,6 +110,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "gateway.slow_clients.receive_body",
 ]
 ROOT_URLCONF = "gateway.urls"
 WSGI_APPLICATION = "gateway.wsgi.application"

@@ -54,6 +54,7 @@ VARIABLES = {
     "MAX_OPEN_JOBS": Variable("Unfinished jobs of an account.", "20000"),
     "REQUESTS_PER_TOKEN": Variable("Requests a minute with one token.", "12000"),
     "REQUESTS_PER_ADDRESS": Variable("Requests a minute from one address.", "60000"),
+    "IDLE_SECONDS": Variable("How long a request's body or its reply may [stall](api.md#slow-clients).", "120"),
 }
 
 
@@ -70,9 +71,9 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
-def number(name: str, most: int = 999_999_999) -> int:
-    if not re.fullmatch("[0-9]{1,9}", value := filled(name)) or int(value) > most:
-        raise ImproperlyConfigured(f"JOBGATE_{name} must be a whole number from 0 to {most}, not {value!r}")
+def number(name: str, least: int = 0, most: int = 999_999_999) -> int:
+    if not re.fullmatch("[0-9]{1,9}", value := filled(name)) or not least <= int(value) <= most:
+        raise ImproperlyConfigured(f"JOBGATE_{name} must be a whole number from {least} to {most}, not {value!r}")
     return int(value)
 
 

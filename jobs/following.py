@@ -143,5 +143,5 @@ def _fetch(group: list[tuple[_Follower, Job]]) -> bool:
 def _read_step(follower: _Follower, job: Job, most: int) -> str:
     """Return the shell code for the next read. The reader is judged anew each time, as they may have left."""
     source = follower.source
-    opening = Place(job.account, job.pk).command("jg_open", source.name, *source.allowed_paths(job))
+    opening = Place(job.account, source.reader, job.pk).command("jg_open", source.name, *source.allowed_paths(job))
     return f"({opening}; jg_copy_out {follower.offset} {most})"

@@ -54,9 +54,9 @@ def read_log(
         nonlocal start, end
         with ExitStack() as held:
             if is_followed:
-                held.enter_context(FOLLOWERS.take(job.account))
+                held.enter_context(FOLLOWERS.take(job.account, reader))
             # Followers are few enough to queue, so a whole class can start watching at once.
-            with _opened(job, source, DEADLINE_SECONDS * is_followed) as file:
+            with _opened(job, source, reader, DEADLINE_SECONDS * is_followed) as file:
                 if file:
                     start = offset if tail is None else _start_of_tail(file, tail, tail_bytes)
                     end = max(start, file.entry.size)
@@ -95,12 +95,12 @@ def as_on_a_terminal(text: str) -> str:
 
 
 @contextmanager
-def _opened(job: Job, source: LogFile, wait_seconds: float) -> Iterator[OpenFile | None]:
+def _opened(job: Job, source: LogFile, reader: User, wait_seconds: float) -> Iterator[OpenFile | None]:
     with ExitStack() as held:
         file = None
         try:
             if may_have_output(job):
-                place, allowed = Place(job.account, job.pk), source.allowed_paths(job)
+                place, allowed = Place(job.account, reader, job.pk), source.allowed_paths(job)
                 file = held.enter_context(open_file(place, source.name, wait_seconds, only=allowed))
         except Refusal as refusal:
             if refusal.problems[0].code not in (FileCode.FILE_NOT_FOUND, FileCode.WRONG_FILE_KIND):

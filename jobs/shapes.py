@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from sites.spec import MAX_LABELS, JobSpec, LabelValue, Resources, TaskId, Value, Variable
-from sites.validation import BadValue, Name, Strict, Text, shown
+from sites.validation import BadValue, Name, Strict, Text, shown, unless_enough_problems
 from sites.verdict import Occasion
 
 MAX_BATCH_JOBS = 1000
@@ -37,7 +37,9 @@ class BatchJob(JobSpec):
 class Batch(Strict):
     """Jobs that are stored together, or not at all."""
 
-    jobs: list[BatchJob] = Field(min_length=1, max_length=MAX_BATCH_JOBS)
+    jobs: list[Annotated[BatchJob, WrapValidator(unless_enough_problems)]] = Field(
+        min_length=1, max_length=MAX_BATCH_JOBS
+    )
 
 
 def _without_defaults(schema: dict[str, Any]) -> None:

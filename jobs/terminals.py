@@ -57,7 +57,7 @@ def open_terminal(*, job: Job, user: User, screen: TerminalSpec) -> Generator[by
     if not account.folder:  # it may have no Unix user to log in as
         detail, fix = "The account's workspace is not made yet.", "Start another when the account is `active`."
         raise Conflict(Problem(JobCode.TERMINAL_MUST_WAIT, detail, fix))
-    with TERMINALS.take(account):
+    with TERMINALS.take(account, user):
         recheck(site, account.unix_user)  # after a restore, the worker would get to an idle account too late
         try:
             with links.channel(site, account.unix_user) as channel, closing(Terminal(channel)) as terminal:

@@ -10,11 +10,12 @@ from django.db import Error as DatabaseError
 from django.db import connection as database
 
 from accounts.codes import AccountCode
+from accounts.models import User
 from jobs.models import Job
-from sites.problems import Problem, Unavailable
+from jobs.shares import Shares
 
 LONGEST_SECONDS = 60
-MAX_WAITERS = 2000  # each holds one of the web process's threads
+MAX_WAITERS = 2048  # each holds one of the web process's threads
 LOOK_SECONDS = 0.1
 
 
@@ -26,17 +27,18 @@ class _Waiter:
 
 
 _waiters: set[_Waiter] = set()
+_shares = Shares("requests with `wait`", MAX_WAITERS, AccountCode.TOO_MANY_WAITING)
 _lock = threading.Lock()
 _watcher: list[threading.Thread] = []
 
 
-def wait_for_change(job: Job, seconds: float) -> None:
-    waiter = _Waiter(job.pk, job.state)
+def wait_for_change(job: Job, user: User, seconds: float) -> None:
+    with _shares.take(user.pk):
+        _wait(_Waiter(job.pk, job.state), seconds)
+
+
+def _wait(waiter: _Waiter, seconds: float) -> None:
     with _lock:
-        if len(_waiters) >= MAX_WAITERS:
-            raise Unavailable(
-                Problem(AccountCode.TOO_MANY_WAITING, "Too many clients are waiting.", "Try again shortly.")
-            )
         _waiters.add(waiter)
         if not _watcher:
             _watcher.append(threading.Thread(target=_watch, daemon=True))

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import (
@@ -11,8 +12,10 @@ from pydantic import (
     ConfigDict,
     StringConstraints,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 from pydantic_core import ErrorDetails
 
@@ -21,6 +24,7 @@ from sites.problems import Code, Malformed, Problem
 
 LARGEST = 2**31 - 1
 MAX_PROBLEMS = 100
+MAX_ENTRIES = 10_000  # of a list or an object whose field sets no limit
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -75,9 +79,24 @@ class Strict(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_unreported_fields(cls, given: Any) -> Any:
+        """Keep only as many unknown fields as are reported, since pydantic would make an error of each."""
+        if not isinstance(given, dict) or len(given) <= MAX_PROBLEMS:
+            return given
+        known = cls.model_fields
+        unknown = islice((name for name in given if name not in known), MAX_PROBLEMS)
+        return {name: given[name] for name in (*known, *unknown) if name in given}
+
     @field_validator("*", mode="wrap")
     @classmethod
-    def _keep_types_apart(cls, given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    def _check_field(cls, given: Any, handler: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        if isinstance(given, list | dict) and len(given) > MAX_PROBLEMS:  # pydantic may check each entry first
+            rules = cls.model_fields[str(info.field_name)].metadata
+            most = next((rule.max_length for rule in rules if hasattr(rule, "max_length")), MAX_ENTRIES)
+            if len(given) > most:
+                raise BadValue("There are too many entries.", f"Give at most {most}.")
         value = handler(given)
         if isinstance(given, bool) and not isinstance(value, bool):
             raise BadValue(f"{str(given).lower()} is not a number.", "Give a whole number, such as 1.")
@@ -88,10 +107,22 @@ class Strict(BaseModel):
         return value
 
 
+def unless_enough_problems(given: object, handler: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
+    """Validate a list's item, unless earlier items have already given all the problems that will be reported."""
+    found = info.context or {"problems": 0}
+    if found["problems"] >= MAX_PROBLEMS:
+        return None
+    try:
+        return handler(given)
+    except ValidationError as failure:
+        found["problems"] += failure.error_count()
+        raise
+
+
 def validate(model: type[Model], data: object) -> Model:
     """Raise Malformed with a problem for each fault, up to MAX_PROBLEMS."""
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context={"problems": 0})
     except ValidationError as failure:
         errors = failure.errors(include_url=False)[:MAX_PROBLEMS]
         raise Malformed(*(_problem(model, error) for error in errors)) from None

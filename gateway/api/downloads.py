@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -19,7 +20,7 @@ from jobs.file_codes import FileCode
 from jobs.files.entries import Entry
 from jobs.files.paths import as_bytes, from_bytes, readable
 from jobs.files.places import Place
-from jobs.files.reading import Chunks, list_files, open_file, pack_folder, started
+from jobs.files.reading import DOWNLOAD_CHUNK_BYTES, Chunks, list_files, open_file, pack_folder, started
 from jobs.files.refusals import IsFolder
 from sites.problems import Problem
 
@@ -88,11 +89,20 @@ def archive(request: Request, place: Place) -> HttpResponseBase:
 
 def with_body(request: Request, reply: HttpResponseBase, chunks: Chunks) -> HttpResponseBase:
     if isinstance(reply, StreamingHttpResponse) and request.method != "HEAD":
-        reply.streaming_content = chunks
+        reply.streaming_content = started(_in_small_pieces(chunks))
         reply["X-Accel-Buffering"] = "no"  # or nginx would spool a download, and hold a log back
     else:
         chunks.close()
     return reply
+
+
+def _in_small_pieces(chunks: Chunks) -> Chunks:
+    """The server queues a fixed number of pieces for a client that has paused, whatever their size."""
+    with closing(chunks):
+        yield b""
+        for chunk in chunks:
+            for start in range(0, len(chunk) or 1, DOWNLOAD_CHUNK_BYTES):
+                yield chunk[start : start + DOWNLOAD_CHUNK_BYTES]
 
 
 def _page(request: Request, place: Place, path: str, recursive: bool, limit: int, cursor: str = "") -> Response:

@@ -32,13 +32,13 @@ class AccountFiles(GenericViewSet[Account]):
     @action(detail=True, url_path="files")
     def list_files(self, request: Request, pk: str) -> Response:
         """List a folder of the workspace."""
-        return downloads.listing(request, Place(self._own_account()))
+        return downloads.listing(request, Place(self._own_account(), caller(request)))
 
     @downloads.download_schema("accounts_files_download")
     @action(detail=True, url_path=shapes.FILE_ROUTE)
     def file(self, request: Request, pk: str, path: str) -> HttpResponseBase:
         """Download a file. A folder is listed."""
-        return downloads.download(request, Place(self._own_account()), path)
+        return downloads.download(request, Place(self._own_account(), caller(request)), path)
 
     @extend_schema(
         operation_id="accounts_files_upload",
@@ -65,7 +65,7 @@ class AccountFiles(GenericViewSet[Account]):
     def delete_file(self, request: Request, pk: str, path: str) -> Response:
         """Delete a file, a link or a folder."""
         account, query = self._own_account(), query_of(request, shapes.DeleteQuerySerializer)
-        changing.delete(account=account, path=shapes.path_of(request, path, clean_name), **query)
+        changing.delete(account=account, user=caller(request), path=shapes.path_of(request, path, clean_name), **query)
         return Response(status=204)
 
     @extend_schema(
@@ -76,29 +76,33 @@ class AccountFiles(GenericViewSet[Account]):
     @action(detail=True, methods=["post"])
     def folders(self, request: Request, pk: str) -> Response:
         """Make a folder and its parents. 200 means that it was there."""
-        account = self._own_account()
-        entry, is_new = changing.make_folder(account=account, path=validate(changing.NewFolder, body(request)).path)
+        account, path = self._own_account(), validate(changing.NewFolder, body(request)).path
+        entry, is_new = changing.make_folder(account=account, user=caller(request), path=path)
         return Response(FileEntrySerializer(entry).data, status=201 if is_new else 200)
 
     @extend_schema(request=changing.Move, responses=FileEntrySerializer, examples=[shapes.MOVE])
     @action(detail=True, methods=["post"])
     def moves(self, request: Request, pk: str) -> Response:
         """Move or rename a file or a folder."""
-        entry = changing.move(account=self._own_account(), order=validate(changing.Move, body(request)))
+        entry = changing.move(
+            account=self._own_account(), user=caller(request), order=validate(changing.Move, body(request))
+        )
         return Response(FileEntrySerializer(entry).data)
 
     @extend_schema(request=changing.Copy, responses=FileEntrySerializer, examples=[shapes.COPY])
     @action(detail=True, methods=["post"])
     def copies(self, request: Request, pk: str) -> Response:
         """Copy a file or a folder on the cluster."""
-        entry = changing.copy(account=self._own_account(), order=validate(changing.Copy, body(request)))
+        entry = changing.copy(
+            account=self._own_account(), user=caller(request), order=validate(changing.Copy, body(request))
+        )
         return Response(FileEntrySerializer(entry).data)
 
     @downloads.archive_schema("accounts_archive_download")
     @action(detail=True)
     def archive(self, request: Request, pk: str) -> HttpResponseBase:
         """A folder's contents as one tar."""
-        return downloads.archive(request, Place(self._own_account()))
+        return downloads.archive(request, Place(self._own_account(), caller(request)))
 
     @extend_schema(
         operation_id="accounts_archive_upload",
@@ -110,7 +114,8 @@ class AccountFiles(GenericViewSet[Account]):
     def upload_archive(self, request: Request, pk: str) -> Response:
         """Unpack a tar, gzipped or not, into a folder. Nothing changes unless all of it is sound."""
         account, query = self._own_account(), query_of(request, shapes.FolderQuerySerializer)
-        return Response(FileEntrySerializer(unpack(account=account, read=body_reader(request), **query)).data)
+        entry = unpack(account=account, user=caller(request), read=body_reader(request), **query)
+        return Response(FileEntrySerializer(entry).data)
 
     @extend_schema(exclude=True)
     @archive.mapping.post

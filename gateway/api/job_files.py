@@ -68,8 +68,8 @@ class JobFiles(GenericViewSet[Job]):
 
     def _place(self) -> Place:
         """An administrator, or a member who has left, sees the job, but not its files."""
-        job = self.get_object()
-        if not accounts_used_by(caller(self.request)).filter(pk=job.account_id).exists():
+        job, user = self.get_object(), caller(self.request)
+        if not accounts_used_by(user).filter(pk=job.account_id).exists():
             raise Http404
         require_folder(job)
-        return Place(job.account, job.pk)
+        return Place(job.account, user, job.pk)

@@ -59,7 +59,7 @@ class Jobs(JobFiles, JobTasks, JobUsage, ManyJobs, Terminals, ReadOnlyModelViewS
             query = read_query(request, WaitSerializer)
             seconds, known = query["wait"], query.get("state", job.state)
             if seconds > 0 and job.state == known and not job.is_final:
-                wait_for_change(job, seconds)
+                wait_for_change(job, caller(request), seconds)
                 job = self._to_show()
         return Response(shown(job))
 

@@ -20,16 +20,21 @@ def guard(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith(("/api/", "/healthz", "/readyz", "/metrics")):
             request.path_info = request.path_info.removesuffix("/")
+        request.encoding = None  # UTF-8, whatever `Content-Type` says: some of Python's codecs take quadratic time
         return _refusal(request) or view(request)
 
     return middleware
+
+
+def is_upload(request: HttpRequest) -> bool:
+    return bool(_UPLOADS.fullmatch(request.path_info))
 
 
 def _refusal(request: HttpRequest) -> HttpResponseBase | None:
     address = BaseThrottle().get_ident(Request(request))
     if seconds := meter.seconds_to_wait(address, settings.REQUESTS_PER_ADDRESS):
         return http_problem(429, "Too many requests came from this address.", retry_after=math.ceil(seconds))
-    if _UPLOADS.fullmatch(request.path_info):
+    if is_upload(request):
         return None
     length = request.META.get("CONTENT_LENGTH") or ""
     if not length and "Transfer-Encoding" in request.headers:  # WSGI would take such a body for an empty one

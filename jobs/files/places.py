@@ -9,7 +9,7 @@ from importlib.resources import files
 from uuid import UUID
 
 from accounts.lifecycle import require_readable, why_unusable
-from accounts.models import Account
+from accounts.models import Account, User
 from jobs.file_codes import FileCode
 from jobs.files.entries import Entry, read_entry
 from jobs.files.paths import from_bytes
@@ -34,7 +34,10 @@ Word = str | int | bool | None
 
 @dataclass(frozen=True)
 class Place:
+    """`user` is who works there, and whose share of the site's transfers that takes."""
+
     account: Account
+    user: User
     job_id: UUID | None = None
 
     def command(self, *words: Word) -> str:
@@ -75,17 +78,20 @@ def step(place: Place, function: str, path: str, *words: Word, wait_seconds: flo
     if wait_seconds:
         links.release_database()
     try:
-        with TRANSFERS.take(account, wait_seconds), links.stream(account.site, account.unix_user, script) as stream:
+        with (
+            TRANSFERS.take(account, place.user, wait_seconds),
+            links.stream(account.site, account.unix_user, script) as stream,
+        ):
             yield Step(stream, path)
     except SshError as error:
         raise unavailable(str(error)) from error
 
 
-def writable(account: Account) -> Place:
+def writable(account: Account, user: User) -> Place:
     require_readable(account)
     if problem := why_unusable(account):
         raise Conflict(problem)
-    return Place(account)
+    return Place(account, user)
 
 
 def _require_there(account: Account) -> None:

@@ -12,7 +12,7 @@ from sites.remote.streams import Stream
 
 Chunks = Generator[bytes, None, None]
 
-DOWNLOAD_CHUNK_BYTES = 1 << 20
+DOWNLOAD_CHUNK_BYTES = 256 << 10
 FILTERS = {"tar.gz": ("gzip", "-1"), "tar": ("cat",)}
 
 

@@ -1,42 +1,23 @@
-"""Caps on the web process's threads that wait for one site, so that a hung cluster cannot take them all."""
+"""Caps on the web process's threads that wait for one site, so that no hung cluster or slow client takes them all."""
 
-import threading
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
-from accounts.models import Account
+from accounts.models import Account, User
 from jobs.file_codes import FileCode
-from sites.problems import Problem, Unavailable
+from jobs.shares import Shares
 
 
 class Slots:
-    """One account gets half of a site's at most."""
+    """Each site has its own, which are shared by person."""
 
     def __init__(self, what: str, per_site: int) -> None:
         self.what, self.per_site = what, per_site
-        self._taken: Counter[object] = Counter()
-        self._freed = threading.Condition()
+        self._of_site: dict[int, Shares] = {}
 
-    @contextmanager
-    def take(self, account: Account, wait_seconds: float = 0) -> Iterator[None]:
-        own = Counter[object]([account.site_id, account.pk])
-        with self._freed:
-            if not self._freed.wait_for(lambda: not self._full(account), wait_seconds):
-                detail = f"{self._full(account)} {self.what} open, which is the gateway's limit."
-                raise Unavailable(Problem(FileCode.TOO_MANY_TRANSFERS, detail, "Try again when one has ended."))
-            self._taken += own
-        try:
-            yield
-        finally:
-            with self._freed:
-                self._taken -= own
-                self._freed.notify_all()
-
-    def _full(self, account: Account) -> str:
-        if self._taken[account.pk] >= self.per_site // 2:
-            return f"The account has {self.per_site // 2}"
-        return f"The site has {self.per_site}" if self._taken[account.site_id] >= self.per_site else ""
+    def take(self, account: Account, user: User, wait_seconds: float = 0) -> AbstractContextManager[None]:
+        new = Shares(f"open {self.what} on this site", self.per_site, FileCode.TOO_MANY_TRANSFERS)
+        shares = self._of_site.setdefault(account.site_id, new)
+        return shares.take(user.pk, group=account.pk, wait_seconds=wait_seconds)
 
 
 TRANSFERS = Slots("transfers", 64)

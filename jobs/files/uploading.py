@@ -45,7 +45,7 @@ class Progress:
 
 
 def progress_of(*, account: Account, upload: Upload) -> Progress:
-    with step(writable(account), "jg_received", upload.path, upload.key) as asking:
+    with step(writable(account, upload.sender), "jg_received", upload.path, upload.key) as asking:
         # Only a request with a last byte puts the file in place.
         return Progress(min(*asking.hear_numbers(1), max(upload.total - 1, 0)))
 
@@ -53,7 +53,10 @@ def progress_of(*, account: Account, upload: Upload) -> Progress:
 def receive(*, account: Account, upload: Upload, start: int, end: int, read: Read) -> Progress:
     """Take the bytes from `start` up to `end`."""
     words = (upload.key, secrets.token_hex(8), start, upload.total, _MODES[upload.executable], upload.mtime)
-    with room_in(account) as room, step(writable(account), "jg_upload", upload.path, *words) as uploading:
+    with (
+        room_in(account) as room,
+        step(writable(account, upload.sender), "jg_upload", upload.path, *words) as uploading,
+    ):
         kept, replaced = uploading.hear_numbers(2)
         if start > kept:
             detail = f"The body starts at byte {start}, and {kept} have arrived."
@@ -77,8 +80,8 @@ def receive(*, account: Account, upload: Upload, start: int, end: int, read: Rea
     return Progress(end)
 
 
-def unpack(*, account: Account, path: str, read: Read) -> Entry:
-    with room_in(account) as room, step(writable(account), "jg_unpack", path) as unpacking:
+def unpack(*, account: Account, user: User, path: str, read: Read) -> Entry:
+    with room_in(account) as room, step(writable(account, user), "jg_unpack", path) as unpacking:
         depth = unpacking.hear().count("/")
         unpacking.stream.patience = TRANSFER_SECONDS
         for chunk in repack(read, depth=depth, claim=room.claim):

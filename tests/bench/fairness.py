@@ -19,6 +19,7 @@ from tests.support.overload import (
     filled_with,
     half_sent,
     open_requests,
+    paced_requests,
     token_header,
     with_status,
 )
@@ -28,25 +29,22 @@ SAMPLES = 10  # of each kind, in a round
 PAUSE_SECONDS = 0.03  # so that the samples are spread over the load, and the worker is done with the last submit
 
 
-def settle(requests):
-    """Wait until the gateway has stopped answering them. The rest are those that it holds."""
-    before = None
-    while (unanswered := len(with_status(requests, None))) != before:
-        before = unanswered
-        time.sleep(0.5)
+def settle(requests, held):
+    """Wait until the gateway has refused all but those that it holds."""
+    eventually(lambda: len(with_status(requests, None)) <= held)
 
 
 @contextmanager
 def half_sent_bodies(rig, account):
     with half_sent(300, rig.gateway.port, "POST", "/api/v1/jobs", JSON | token_header(account.owner)) as requests:
-        settle(requests)
+        settle(requests, held=128)
         yield
 
 
 @contextmanager
 def half_sent_forms(rig, account):
     with half_sent(2520, rig.gateway.port, "POST", "/sign-in", FORM) as requests:
-        settle(requests)
+        settle(requests, held=32)
         yield
 
 
@@ -89,9 +87,8 @@ def costly_json(rig, account):
 def waiting_clients(rig, account):
     job = account.wait(Wire(account).ask("/jobs", JOB), "queued")
     path = f"/api/v1/jobs/{job['id']}?wait=60"
-    with open_requests(2100, rig.gateway.port, "GET", path, token_header(account.owner)) as requests:
-        eventually(lambda: with_status(requests, 503))
-        settle(requests)
+    with paced_requests(account.owner, 2100, rig.gateway.port, "GET", path, token_header(account.owner)) as requests:
+        settle(requests, held=1024)
         yield
         account.order(job, "cancel")
         eventually(lambda: not with_status(requests, None))

@@ -483,8 +483,9 @@ def test_a_crowd_of_followers_costs_the_cluster_one_read_for_each_piece(running,
     assert student.get(f"{job}/logs?follow=true")["X-Log-Complete"] == "true"
 
 
-def test_more_transfers_than_sshd_has_sessions_flow_at_once_up_to_the_cap(workspace, open_workspace):
-    other = open_workspace()
+def test_more_transfers_than_sshd_has_sessions_flow_at_once_up_to_the_cap(workspace, open_workspace, outsider):
+    other = open_workspace(owner=outsider.user)
+    other.caller = outsider
     workspace.shell("truncate -s 50M big")
     replies = [workspace.get("big") for _ in range(slots.TRANSFERS.per_site // 2)]
     assert {next(reply.streaming_content)[:1] for reply in replies} == {b"\0"}

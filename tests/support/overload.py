@@ -86,6 +86,17 @@ def open_requests(count, *request):
         yield requests
 
 
+@contextmanager
+def paced_requests(person, count, *request):
+    """Open them ten at a time, and let the gateway answer another request in between."""
+    with ExitStack() as held:
+        requests = []
+        while len(requests) < count:
+            requests += held.enter_context(open_requests(min(10, count - len(requests)), *request))
+            person.read("/me")
+        yield requests
+
+
 def half_sent(count, port, method, path, headers):
     return open_requests(count, port, method, path, headers | {"Content-Length": 1000}, b"a=b")
 

@@ -63,6 +63,9 @@ def test_someone_elses_key_is_not_mine(account, student, outsider):
         (b'{"script": "x", "resources": {"gpus": NaN}}', 400, [("invalid_value", "resources.gpus")]),
         (b'{"script": "\\ud800"}', 400, [("invalid_value", "script")]),
         (b" " * (9 << 20), 413, [("body_too_large", None)]),
+        (b"[" + b"[]," * 50_000 + b"0]", 413, [("body_too_large", None)]),
+        (("[" + '"\\"",' * 250_000 + "0]").encode("utf-16"), 413, [("body_too_large", None)]),
+        (SPEC | {"labels": dict.fromkeys(map(str, range(200)), 0)}, 400, [("invalid_value", "labels")]),
         (b"null", 400, [("invalid_value", None)]),
         (None, 400, [("missing_field", "script")]),
         (SPEC | {"script": "#" * (2**20 + 1)}, 413, [("script_too_large", "script")]),
@@ -87,6 +90,12 @@ def test_bad_input_names_the_field_and_stores_nothing(account, student, body, st
     events = Event.objects.count()
     assert refused(student.post("/jobs", body), status) == errors
     assert (Job.objects.count(), Event.objects.count()) == (0, events)
+
+
+@pytest.mark.parametrize("shift", range(7))
+def test_punctuation_within_a_string_does_not_count_as_values(account, student, shift):
+    script = "#" * (1 + shift) + '\\",[{' * 100_000
+    assert ok(student.post("/jobs/check", SPEC | {"script": script}))["ok"]
 
 
 def test_a_body_must_be_json_with_a_length(account, student):
