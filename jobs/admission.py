@@ -1,6 +1,6 @@
 """Which accepted jobs may go to the cluster now.
 
-A long backlog is looked at twice a second, so the jobs that go on waiting are never loaded.
+It runs twice a second, so jobs that go on waiting are never loaded, and most are parked: see `jobs.parking`.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,8 +10,10 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from accounts.models import Account, awaits_recheck
-from jobs.dependencies import BROKEN
+from jobs.dependencies import AWAITS_OTHERS, BROKEN
 from jobs.models import Dependency, Job
+from jobs.parking import MOST_AT_ONCE, oldest_ids, park, set_reason
+from jobs.short_transactions import PAGE
 from jobs.states import OPEN, UNDER_WAY, Reason, Report, State
 from jobs.transitions import move_waiting
 from sites.models import Maintenance, Site
@@ -20,7 +22,6 @@ from sites.policy.wording import amount
 AT_ONCE = 50  # a batch is what a newly sent job may have to wait for
 
 _NEEDS = Dependency.objects.filter(job=OuterRef("pk"))
-_AWAITS_OTHERS = Exists(_NEEDS.filter(on__state__in=OPEN))
 _IS_FREE = ~Exists(_NEEDS.filter(Q(on__state__in=OPEN) | BROKEN))
 # As Slurm's --dependency=singleton. A singleton that was stored later can have been quicker to leave the gateway.
 _AHEAD = Q(created_at__lt=OuterRef("created_at")) | Q(state=State.RUNNING) | Q(singleton=True, state__in=UNDER_WAY)
@@ -65,10 +66,30 @@ def _admitted_of(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
 
 
 def _free_of_dependencies(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    _tell(jobs.filter(_AWAITS_OTHERS), Reason.DEPENDENCY)
+    # They are locked first and checked again, so that an end that is stored meanwhile finds them parked.
+    bound = oldest_ids(_lockable(jobs.exclude(_IS_FREE)))
+    park(bound, Reason.DEPENDENCY, AWAITS_OTHERS, detail=WAITS[Reason.DEPENDENCY])
+    # A job that came back to the gateway, as after a restore, may have missed its dependency's review.
+    Dependency.objects.filter(BROKEN, job__in=bound, is_due=False).update(is_due=True)
     free = jobs.filter(_IS_FREE)
-    _tell(free.filter(_AWAITS_SAME_NAME), Reason.SINGLETON)
+    _park_singletons(free.filter(_AWAITS_SAME_NAME))
     return free.exclude(_AWAITS_SAME_NAME)
+
+
+def _park_singletons(jobs: QuerySet[Job]) -> None:
+    """Park all but the first job of each name."""
+    names, behind = set(), []
+    for job_id, name in _lockable(jobs).order_by("created_at").values_list("pk", "name"):
+        if name in names:
+            behind.append(job_id)
+        names.add(name)
+    if names:
+        _tell(jobs, Reason.SINGLETON)
+        park(behind[:MOST_AT_ONCE], Reason.SINGLETON, detail=WAITS[Reason.SINGLETON])
+
+
+def _lockable(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    return jobs.select_for_update(no_key=True, skip_locked=True, of=["self"])
 
 
 def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
@@ -83,10 +104,12 @@ def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
         if most_jobs:
             detail = f"The account may now run {most_jobs} jobs at once. Send the array again."
             _fail(jobs.filter(tasks_at_once__gt=most_jobs), Reason.LIMIT_LOWERED, detail)
+            jobs = jobs.filter(tasks_at_once__lte=most_jobs)
             jobs_left = most_jobs - used["jobs"]
         if grant.max_gpus_in_use is not None:
             detail = f"The account may now use {amount('gpus', grant.max_gpus_in_use)} at once. Send a smaller job."
             _fail(jobs.filter(gpus_at_once__gt=grant.max_gpus_in_use), Reason.LIMIT_LOWERED, detail)
+            jobs = jobs.filter(gpus_at_once__lte=grant.max_gpus_in_use)
             gpus_left = grant.max_gpus_in_use - used["gpus"]
 
     jobs = jobs.only("account", "state", "size", "created_at", "tasks_at_once", "gpus_at_once")
@@ -107,9 +130,9 @@ def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
 
 
 def _tell(jobs: QuerySet[Job], reason: Reason, more: str = "") -> None:
-    waiting = {"reason": reason.value, "detail": f"{WAITS[reason]} {more}".strip()}
-    jobs.exclude(**waiting).update(**waiting)
+    set_reason(jobs, reason, f"{WAITS[reason]} {more}".strip())
 
 
 def _fail(jobs: QuerySet[Job], reason: Reason, detail: str) -> None:
-    move_waiting(jobs, Report(State.FAILED, detail, reason))
+    """Fail a page of them. The next sweep does the rest."""
+    move_waiting(Job.objects.filter(pk__in=oldest_ids(jobs, PAGE)), Report(State.FAILED, detail, reason))

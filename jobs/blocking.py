@@ -8,8 +8,7 @@ from accounts.models import AccountRequest, User
 from accounts.rights import require_admin
 from accounts.steps import take_step
 from accounts.tokens import revoke_token
-from jobs.orders import order_cancel
-from jobs.states import OPEN
+from jobs.orders import cancel_jobs
 from sites.problems import Conflict, Problem
 
 
@@ -25,10 +24,9 @@ def block(*, user: User, admin: User, note: str = "") -> None:
         user.save(update_fields=["password"])
         for token in user.tokens.all():
             revoke_token(token=token, actor=admin)
-        for job in user.jobs.filter(state__in=OPEN):
-            order_cancel(job, admin)
         for request in user.account_requests.filter(state__in=AccountRequest.OPEN):
             take_step(request, "withdrawn", AccountRequest.OPEN, AccountRequest.State.WITHDRAWN, actor=admin, note="")
+    cancel_jobs(user.jobs.all(), admin)
     user.refresh_from_db()
 
 

@@ -1,34 +1,67 @@
-"""Failing the jobs that depend on one that did not complete. This needs no cluster, so no site can delay it."""
+"""Waking or failing the jobs that depend on one that has ended. This needs no cluster, so no site can delay it.
 
-from collections import defaultdict
+Only dependencies that are new, or whose job has just ended, are looked at: they have `is_due` set.
+"""
+
+from collections import defaultdict, deque
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from accounts.nudges import nudge
 from jobs.models import Dependency, Job
-from jobs.states import IN_GATEWAY, Reason, Report, State
-from jobs.transitions import move_waiting
+from jobs.parking import wake
+from jobs.short_transactions import PAGE, pages, short_transaction
+from jobs.states import IN_GATEWAY, OPEN, Reason, Report, State
+from jobs.transitions import locking, move_waiting
+from sites.schedulers.interface import Order
 
 BROKEN = Q(must_complete=True, on__state__in=[State.FAILED, State.CANCELLED, State.LOST])
+AWAITS_OTHERS = Exists(Dependency.objects.filter(job=OuterRef("pk"), on__state__in=OPEN))
+
+_STILL_WANTED = Q(job__state__in=IN_GATEWAY) & ~Q(job__order=Order.CANCEL)
 
 
-def broken_dependencies() -> QuerySet[Dependency]:
-    return Dependency.objects.filter(BROKEN, job__state__in=IN_GATEWAY)
+def due_dependencies() -> QuerySet[Dependency]:
+    return Dependency.objects.filter(is_due=True)
 
 
-def fail_dependents() -> None:
-    """A whole chain fails in one go, and each of its jobs names the first cause."""
-    causes = set(broken_dependencies().values_list("on", flat=True))
+def review_dependencies() -> None:
+    while page := list(due_dependencies()[:PAGE]):
+        with short_transaction():
+            causes = _review(page)
+        if causes:
+            _fail_chains(causes)
+
+
+def _review(page: list[Dependency]) -> set[UUID]:
+    """Wake the jobs that wait for no other any more. Return the jobs whose dependents have to fail."""
+    # The locks make this see any end or parking that is being stored at this moment.
+    involved = Job.objects.filter(pk__in={job_id for each in page for job_id in (each.job_id, each.on_id)})
+    sites = dict(locking(involved).values_list("pk", "site"))
+    rows = Dependency.objects.filter(pk__in=[each.pk for each in page], on__in=list(sites))
+    verdicts = rows.annotate(is_broken=BROKEN & _STILL_WANTED).values_list("pk", "on", "is_broken")
+    broken = {pk: on for pk, on, is_broken in verdicts if is_broken}
+    rows.exclude(pk__in=list(broken)).update(is_due=False)  # the others stay due until their jobs have failed
+    if wake([each.job_id for each in page], ~AWAITS_OTHERS):
+        for site_id in set(sites.values()):
+            nudge("dispatch", site_id)
+    return set(broken.values())
+
+
+def _fail_chains(causes: set[UUID]) -> None:
+    """Fail all that depend on these jobs, directly or not. Each names the first cause."""
     dependents: defaultdict[UUID, list[UUID]] = defaultdict(list)
-    for job, on in Dependency.objects.filter(must_complete=True, job__state__in=IN_GATEWAY).values_list("job", "on"):
+    for job, on in Dependency.objects.filter(_STILL_WANTED, must_complete=True).values_list("job", "on"):
         dependents[on].append(job)
     for cause in causes:
-        doomed, line = set(), [cause]
-        while line:
-            found = dependents.pop(line.pop(), [])
-            doomed.update(found)
-            line += found
-        report = Report(
-            State.FAILED, f"The job {cause}, on which it depends, did not complete.", Reason.DEPENDENCY_FAILED
-        )
-        move_waiting(Job.objects.filter(pk__in=doomed), report)
+        doomed, to_visit = [], deque([cause])
+        while to_visit:
+            found = dependents.pop(to_visit.popleft(), [])
+            doomed += found
+            to_visit += found
+        detail = f"The job {cause}, on which it depends, did not complete."
+        for page in pages(list(dict.fromkeys(doomed))):
+            with short_transaction():
+                jobs = Job.objects.filter(pk__in=page).exclude(order=Order.CANCEL)
+                move_waiting(jobs, Report(State.FAILED, detail, Reason.DEPENDENCY_FAILED))

@@ -19,6 +19,7 @@ from accounts.models import awaits_recheck
 from jobs.admission import AT_ONCE, admitted, waits_for_maintenance
 from jobs.models import Job, Payload
 from jobs.parcel import parcel_of
+from jobs.parking import move_lines_up, still
 from jobs.queue_limits import note_whether_queue_is_full, refuse_oversized_arrays
 from jobs.receipts import WAITS_FOR_CLUSTER, give_back, note_unreachable, retry_later, settle
 from jobs.recovery import recover
@@ -42,7 +43,8 @@ _backlogged: dict[tuple[int, str], set[UUID]] = {}
 
 
 def due_jobs() -> QuerySet[Job]:
-    due = Job.objects.filter(state__in=[State.ACCEPTED, State.SUBMITTING], due_at__lte=timezone.now())
+    unsent = Job.objects.filter(state__in=[State.ACCEPTED, State.SUBMITTING], site__in=Site.objects.values("pk"))
+    due = unsent.filter(parked_for="", due_at__lte=timezone.now())  # with the sites named, all of this is one index
     return due.exclude(awaits_recheck("account__"))
 
 
@@ -78,7 +80,13 @@ def _send_batch(site: Site, user: str, chosen: Q) -> list[Job]:
     if not (found := list(with_work.values_list("account", "state", "reason").distinct())):
         return []
     account_ids, states, reasons = map(set, zip(*found, strict=True))
-    due = Job.objects.filter(account__in=account_ids, due_at__lte=timezone.now())
+    jobs = _claim_and_send(site, user, account_ids, states, start_shell="" in reasons)
+    move_lines_up(account_ids)
+    return jobs
+
+
+def _claim_and_send(site: Site, user: str, account_ids: set[UUID], states: set[str], *, start_shell: bool) -> list[Job]:
+    due = Job.objects.filter(account__in=account_ids, parked_for="", due_at__lte=timezone.now())
     if waits_for_maintenance(site, due):
         states.discard(State.ACCEPTED)  # the others may be on the cluster already
     if not states:
@@ -89,7 +97,7 @@ def _send_batch(site: Site, user: str, chosen: Q) -> list[Job]:
     with ExitStack() as stack:
         try:
             # Connecting first leaves the jobs `accepted` while the site is down, where a cancel needs no cluster.
-            run = stack.enter_context(links.opened(site, user, start_shell="" in reasons))
+            run = stack.enter_context(links.opened(site, user, start_shell=start_shell))
         except SshError as error:
             note_unreachable(due.filter(state__in=states), error)
             return []
@@ -118,7 +126,7 @@ def claim(
         for job in resumed:
             job.due_at = until
         handed = Report(State.SUBMITTING, "It is being handed to the scheduler.")
-        new = Job.objects.filter(pk__in=[job.pk for job in jobs], state=State.ACCEPTED)
+        new = still([job.pk for job in jobs], State.ACCEPTED)
         fresh = {job: job for job in move_waiting(new, handed, due_at=until)}  # less those cancelled meanwhile
     for job in jobs:
         fresh.get(job, job).account = job.account

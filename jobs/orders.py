@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -15,8 +16,10 @@ from accounts.models import User
 from accounts.nudges import nudge
 from accounts.rights import visible
 from jobs.models import Job
+from jobs.parking import still
+from jobs.short_transactions import pages, short_transaction
 from jobs.states import IN_GATEWAY, ON_CLUSTER, OPEN, Reason, Report, State
-from jobs.transitions import locked, move, move_waiting
+from jobs.transitions import locking, move, move_waiting
 from sites import links
 from sites.models import Site
 from sites.problems import Conflict, Forbidden, Problem
@@ -27,6 +30,7 @@ log = logging.getLogger(__name__)
 
 REPEAT = timedelta(seconds=10)
 BATCH_ORDERS = 100
+TIME_TO_FINISH = timedelta(minutes=2)  # for a request that cancels many jobs, before the worker takes over
 
 _NEVER_SENT = Report(State.CANCELLED, "It was cancelled before it went to the cluster.", Reason.CANCELLED)
 
@@ -46,32 +50,67 @@ def cancel(*, job: Job, actor: User) -> None:
 
 def cancel_all(*, jobs: QuerySet[Job], actor: User, everyone: bool = False) -> Cancels:
     """Of these, cancel the actor's own. With `everyone`, also those of others that the actor may cancel."""
-    chosen = Job.objects.filter(pk__in=jobs.values("pk"), state__in=OPEN)
+    chosen = Job.objects.filter(pk__in=jobs.values("pk"))
     allowed = visible(chosen, actor, Q(owner=actor) | Q(account__owner=actor))
-    with transaction.atomic():
-        found = locked(allowed if everyone else allowed.filter(owner=actor))
-        new = [job for job in found if job.order != Order.CANCEL]
-        rows = Job.objects.filter(pk__in=[job.pk for job in new])
-        rows.update(order=Order.CANCEL.value, order_due_at=timezone.now())
-        _end_pauses(rows)
-        record_events("job.cancel_requested", new, actor)
-        cancelled = len(move_waiting(rows, _NEVER_SENT, actor=actor))
-        for site_id in {job.site_id for job in new}:
-            nudge("dispatch", site_id)
-    return Cancels(cancelled, requested=len(found) - cancelled)
+    return cancel_jobs(allowed if everyone else allowed.filter(owner=actor), actor)
+
+
+def cancel_jobs(jobs: QuerySet[Job], actor: User) -> Cancels:
+    """Cancel any number of jobs, in short transactions.
+
+    Every job in the gateway is marked before any job ends. Otherwise an end would start or fail the next of a chain.
+    """
+    rows = jobs.filter(state__in=OPEN).values_list("state", "pk")
+    found = sorted(rows, key=lambda row: OPEN.index(State(row[0])))  # those in the gateway first, running ones last
+    now, marked = timezone.now(), []
+    for page in pages([pk for _, pk in found]):
+        with short_transaction():
+            marked += _request_cancels(page, actor, now)
+    cancelled = _cancel_in_gateway([job.pk for job in marked if job.state in IN_GATEWAY], actor)
+    return Cancels(cancelled, requested=len(marked) - cancelled)
+
+
+def _request_cancels(ids: Sequence[UUID], actor: User, now: datetime) -> list[Job]:
+    """Store the order, and return those of the jobs that have not ended."""
+    jobs = list(locking(still(ids, *OPEN)).only("state", "order", "owner", "site", "account"))
+    new = [job for job in jobs if job.order != Order.CANCEL]
+    Job.objects.filter(pk__in=[job.pk for job in new]).update(order=Order.CANCEL.value, order_due_at=now)
+    waiting = Job.objects.filter(pk__in=[job.pk for job in new if job.state in IN_GATEWAY])
+    waiting.update(parked_for=Reason.CANCELLED.value, due_at=timezone.now() + TIME_TO_FINISH)
+    _end_pauses(new)
+    record_events("job.cancel_requested", new, actor)
+    for site_id in {job.site_id for job in new if job.state not in IN_GATEWAY}:
+        nudge("dispatch", site_id)
+    return jobs
+
+
+def _cancel_in_gateway(ids: Sequence[UUID], actor: User | None) -> int:
+    count = 0
+    for page in pages(ids):
+        with short_transaction():
+            count += len(move_waiting(Job.objects.filter(pk__in=page), _NEVER_SENT, actor=actor))
+    return count
+
+
+def finish_cancels() -> None:
+    """End the jobs that `cancel_jobs` marked in a process that has died since."""
+    waiting = Job.objects.filter(state__in=IN_GATEWAY, site__in=Site.objects.values("pk"))
+    left = waiting.filter(parked_for=Reason.CANCELLED, due_at__lte=timezone.now())
+    _cancel_in_gateway(list(left.values_list("pk", flat=True)), None)
 
 
 def order_cancel(job: Job, actor: User) -> None:
     with transaction.atomic():
         if _store(job, Order.CANCEL, OPEN, actor) and job.state in IN_GATEWAY:
             cancel_in_gateway(job, actor)
-        _end_pauses(Job.objects.filter(pk=job.pk))
+        _end_pauses([job])
 
 
-def _end_pauses(cancelled: QuerySet[Job]) -> None:
+def _end_pauses(cancelled: list[Job]) -> None:
     """Have jobs that wait between two attempts withdrawn now, and not at their next attempt."""
     paused = [Reason.QUEUE_FULL, Reason.SCHEDULER_BUSY, Reason.OUTCOME_UNKNOWN]
-    cancelled.filter(state=State.SUBMITTING, reason__in=paused).update(due_at=timezone.now())
+    submitting = [job.pk for job in cancelled if job.state == State.SUBMITTING]
+    Job.objects.filter(pk__in=submitting, reason__in=paused).update(due_at=timezone.now())
 
 
 def may_control(job: Job, user: User) -> bool:

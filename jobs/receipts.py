@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from jobs.models import Job
 from jobs.orders import cancel_in_gateway
+from jobs.parking import oldest_ids, set_reason, still
 from jobs.states import Reason, Report, State
 from jobs.transitions import Move, locked, move, move_all
 from sites.folder.attempts import Attempt, Progress
@@ -64,8 +65,8 @@ def _defer(job: Job, receipt: Receipt) -> None:
         return
     give_back(job, reason, detail, pause_after(job.attempt), attempt=job.attempt + 1)
     # The account's backlog would meet the same limit, so it waits as long.
-    behind = Job.objects.filter(account=job.account_id, state=State.ACCEPTED, due_at__lte=timezone.now())
-    behind.update(due_at=job.due_at)
+    behind = Job.objects.filter(account=job.account_id, state=State.ACCEPTED, parked_for="", due_at__lte=timezone.now())
+    still(oldest_ids(behind), State.ACCEPTED).update(due_at=job.due_at, reason=reason.value, detail=detail)
 
 
 def why_deferred(receipt: Receipt) -> tuple[Reason, str]:
@@ -112,5 +113,4 @@ def retry_later(job: Job, reason: Reason, detail: str, wait: timedelta = RETRY, 
 
 def note_unreachable(jobs: QuerySet[Job], error: Exception) -> None:
     """Tell jobs why they wait. Their state stays."""
-    waiting = {"reason": Reason.SITE_UNREACHABLE.value, "detail": WAITS_FOR_CLUSTER.format(error)}
-    jobs.exclude(**waiting).update(**waiting)
+    set_reason(jobs, Reason.SITE_UNREACHABLE, WAITS_FOR_CLUSTER.format(error))

@@ -33,6 +33,7 @@ RETRY = timedelta(seconds=10)
 IN_DOUBT = {
     "state": State.SUBMITTING.value,
     "reason": Reason.RESTORED.value,
+    "parked_for": "",
     "detail": "The gateway was restored from a backup, and is finding out whether the job was sent since.",
 }
 

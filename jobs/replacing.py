@@ -7,6 +7,7 @@ from accounts.codes import AccountCode
 from accounts.models import User
 from jobs.models import Dependency, Job, Payload
 from jobs.orders import order_cancel
+from jobs.rows import update_each
 from jobs.states import IN_GATEWAY, OPEN, JobCode
 from jobs.transitions import locked
 from sites.problems import Conflict, Problem, Refusal
@@ -43,6 +44,8 @@ def _require_not_replaced(old: Job, new: Job) -> None:
 
 def _require_no_cycle(old: Job, new: Job) -> None:
     """Refuse a new job that waits for the old one or its dependents, since they are going to wait for it."""
+    if not new.dependencies.exists():
+        return
     waits_for: defaultdict[UUID, list[UUID]] = defaultdict(list)
     for job_id, on in Dependency.objects.filter(job__state__in=IN_GATEWAY).values_list("job", "on"):
         waits_for[job_id].append(on)
@@ -63,5 +66,5 @@ def _move_dependents(old: Job, new: Job) -> None:
     for payload in payloads:
         for field in payload.request.keys() & {"depends_on", "after"}:
             payload.request[field] = [str(new.pk) if each == str(old.pk) else each for each in payload.request[field]]
-    Payload.objects.bulk_update(payloads, ["request"], batch_size=200)
+    update_each(Payload, ["request"], [{"pk": each.pk, "request": each.request} for each in payloads])
     dependencies.update(on=new)

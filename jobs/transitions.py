@@ -14,11 +14,15 @@ from django.utils import timezone
 from accounts.events import new_event
 from accounts.models import Event, Mail, User
 from accounts.outbox import queue_mails
-from jobs.models import Job
+from jobs.models import Dependency, Job
+from jobs.parking import wake_next_singletons
 from jobs.rows import update_each
 from jobs.states import IN_GATEWAY, OPEN, Report, State
 
 log = logging.getLogger(__name__)
+
+# Given the states to include, SQLite would search by state and not by id.
+_LEFT_GATEWAY = [state for state in State if state not in IN_GATEWAY]
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Move:
     @cached_property
     def changes(self) -> dict[str, object]:
         job, report = self.job, self.report
-        changes = {**self.fields, "state": report.state.value, "reason": str(report.reason or "")}
+        changes = {**self.fields, "state": report.state.value, "reason": str(report.reason or ""), "parked_for": ""}
         for name in ("detail", "exit_code", "started_at", "ended_at", "scheduler_job_id"):
             if getattr(report, name) is not None:
                 changes[name] = getattr(report, name)
@@ -58,7 +62,7 @@ def move_all(moves: Sequence[Move], actor: User | None = None) -> list[Job]:
         return []
     names = sorted({"attempt", *(name for each in moves for name in each.changes)})
     with transaction.atomic(savepoint=False):
-        rows = _locking(Job.objects.filter(pk__in=[each.job.pk for each in moves])).values("pk", *names)
+        rows = locking(Job.objects.filter(pk__in=[each.job.pk for each in moves])).values("pk", *names)
         stored = {row["pk"]: row for row in rows}
         standing = {(pk, row["state"], row["attempt"]) for pk, row in stored.items()}
         moves = [each for each in moves if (each.job.pk, each.job.state, each.job.attempt) in standing]
@@ -70,7 +74,7 @@ def move_all(moves: Sequence[Move], actor: User | None = None) -> list[Job]:
 def move_waiting(jobs: QuerySet[Job], report: Report, *, actor: User | None = None, **fields: object) -> list[Job]:
     """Move alike those of the jobs that are still in the gateway, and return them."""
     with transaction.atomic(savepoint=False):
-        waiting = locked(jobs.filter(state__in=IN_GATEWAY))
+        waiting = locked(jobs.exclude(state__in=_LEFT_GATEWAY))
         if moves := [Move(job, report, fields) for job in waiting]:
             Job.objects.filter(pk__in=[job.pk for job in waiting]).update(**moves[0].changes)
             _announce(moves, actor)
@@ -78,16 +82,17 @@ def move_waiting(jobs: QuerySet[Job], report: Report, *, actor: User | None = No
 
 
 def locked(jobs: QuerySet[Job]) -> list[Job]:
-    return list(_locking(jobs).defer("tasks", "warnings"))
+    return list(locking(jobs).defer("tasks", "warnings"))
 
 
-def _locking(jobs: QuerySet[Job]) -> QuerySet[Job]:
+def locking(jobs: QuerySet[Job]) -> QuerySet[Job]:
     """Whoever changes many jobs in one transaction takes them by their ids, so that no two wait for each other."""
     return jobs.select_for_update(no_key=True, of=["self"]).order_by("pk")
 
 
 def _announce(moves: Sequence[Move], actor: User | None) -> None:
     """Bring the jobs in memory up to date, and store the events and the mail of those whose state is new."""
+    _release_followers(moves)
     events, to_mail = [], []
     for each in moves:
         job, state_before, had_started = each.job, each.job.state, each.job.started_at is not None
@@ -101,6 +106,14 @@ def _announce(moves: Sequence[Move], actor: User | None) -> None:
     Event.objects.bulk_create(events)
     prefetch_related_objects(to_mail, "owner")
     queue_mails([_mail_on(job) for job in to_mail])
+
+
+def _release_followers(moves: Sequence[Move]) -> None:
+    """Have the jobs that wait for these looked at again. Call it while the jobs in memory have their old states."""
+    changed = [each for each in moves if each.job.state != each.report.state]
+    ended = [each.job.pk for each in changed if each.report.state not in OPEN]
+    Dependency.objects.filter(on__in=ended).update(is_due=True)
+    wake_next_singletons(each.job for each in changed if each.job.state == State.ACCEPTED)
 
 
 def _gpu_seconds_used(job: Job, report: Report, ended_at: datetime) -> int:

@@ -18,10 +18,11 @@ from accounts.outbox import deliver_mail, deliver_urgent_mail, due_mail, due_urg
 from accounts.provisioning import due_accounts, provision
 from accounts.steps import remind_tutors
 from jobs.census import due_censuses, take_census
-from jobs.dependencies import broken_dependencies, fail_dependents
+from jobs.dependencies import due_dependencies, review_dependencies
 from jobs.dispatching import dispatch, logins_with_work
 from jobs.models import Sweep
-from jobs.orders import logins_with_orders, send_orders
+from jobs.orders import finish_cancels, logins_with_orders, send_orders
+from jobs.parking import wake_stalled_jobs
 from jobs.pruning import prune_folders, sites_to_prune
 from jobs.quoting import jobs_to_quote, quote_logs
 from jobs.rechecking import due_rechecks, recheck
@@ -65,12 +66,12 @@ def _dispatch(**only: int) -> None:
         start_orders(site_id, user)
     for site_id, user in logins_with_work(**only):
         start_dispatch(site_id, user)
+    if due_dependencies().exists():
+        start_dependents()
 
 
 def _sweep() -> None:
     _dispatch()
-    if broken_dependencies().exists():
-        start_dependents()
     for site_id in sites_to_poll().values_list("pk", flat=True):
         start_poll(site_id)
     for site_id in {
@@ -98,6 +99,8 @@ def _sweep() -> None:
 def _chores() -> None:
     """Work that may be a few seconds late."""
     follow_the_calendar()
+    start_finishing_cancels()
+    wake_stalled_jobs()
     remind_tutors()
     prune_deliveries()
     for site_id in due_censuses().values_list("site", flat=True):
@@ -122,7 +125,8 @@ def _measure(site: Site) -> None:
 _task("dispatch", lambda site_id: _dispatch(site=site_id))
 start_dispatch = _site_task("dispatch_as", dispatch)
 start_orders = _site_task("orders", send_orders)
-start_dependents = _task("fail_dependents", fail_dependents)
+start_dependents = _task("review_dependencies", review_dependencies)
+start_finishing_cancels = _task("finish_cancels", finish_cancels)
 start_poll = _site_task("poll", poll)
 start_provision = _site_task("provision", provision)
 start_deliver = _task("deliver", deliver_mail)

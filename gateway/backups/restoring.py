@@ -23,7 +23,7 @@ from gateway.backups.tables import all_locked, copy_rows, is_newer_than_this_cod
 from jobs.models import Job, Payload
 from jobs.rechecking import IN_DOUBT, lose
 from jobs.secrets import resealed
-from jobs.states import IN_GATEWAY, OPEN, State
+from jobs.states import IN_GATEWAY, OPEN, Reason, State
 from sites.models import Site
 
 
@@ -96,3 +96,5 @@ def _doubt(known: set[UUID]) -> None:
             lose(job, "its account had no folder yet in which to look")
     for pk in set(Job.objects.filter(state=State.ACCEPTED).values_list("pk", flat=True)) - known:
         Job.objects.filter(pk=pk).update(**IN_DOUBT)
+    # The jobs that parked ones wait for may have ended since the backup.
+    Job.objects.filter(state=State.ACCEPTED).exclude(parked_for=Reason.CANCELLED).update(parked_for="")

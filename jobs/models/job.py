@@ -51,6 +51,7 @@ class Job(models.Model):
 
     attempt = models.PositiveIntegerField(default=1, help_text="The attempt to submit that comes or is under way.")
     due_at = models.DateTimeField(default=timezone.now, help_text="When a dispatcher may next take it.")
+    parked_for = models.CharField(max_length=40, blank=True, help_text="Why no dispatcher looks at it for now.")
     missing_since = models.DateTimeField(null=True, blank=True, help_text="When a search first came up empty.")
     is_resent = models.BooleanField(default=False, help_text="An attempt that was given up may yet arrive.")
     wipe_due_at = models.DateTimeField(null=True, blank=True, help_text="Set while its secrets may be on the cluster.")
@@ -75,8 +76,8 @@ class Job(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["state", "site", "due_at"]),
-            models.Index(fields=["account", "state"]),
+            models.Index(fields=["state", "site", "parked_for", "due_at"]),
+            models.Index(fields=["account", "state", "parked_for", "created_at"]),
             models.Index(fields=["owner", "-created_at"]),
             models.Index(fields=["account", "-created_at"]),
             models.Index(fields=["name", "-created_at"]),

@@ -67,6 +67,12 @@ class Dependency(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="dependencies")
     on = models.ForeignKey(Job, models.PROTECT, related_name="+")
     must_complete = models.BooleanField(help_text="Otherwise it need only have ended.")
+    is_due = models.BooleanField(
+        default=True, help_text="It is new, or `on` has ended, and the worker has yet to look."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(is_due=True), name="dependencies_to_review")]
 
     def __str__(self) -> str:
         return str(self.on_id)

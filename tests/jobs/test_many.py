@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from accounts.models import Event, Mail
 from accounts.outbox import due_mail
 from gateway.api.examples import JOB
-from jobs.dependencies import fail_dependents
+from jobs.dependencies import review_dependencies
 from jobs.models import Dependency, Job, Payload
 from jobs.quoting import quote_logs
 from jobs.states import Reason, Report, State
@@ -63,7 +63,7 @@ def test_a_failure_runs_down_the_chain_but_spares_what_only_comes_after(account,
     chain = [{"name": "a"}, {"name": "b", "depends_on": [0]}, {"name": "c", "depends_on": [1]}]
     first, *_ = ok(bulk(student, *chain, {"name": "d", "after": [2]}), 202)["results"]
     ok(student.post(f"/jobs/{first['id']}/cancel"))
-    fail_dependents()
+    review_dependencies()
     broken = ("failed", "dependency_failed")
     assert states() == {"a": ("cancelled", "cancelled"), "b": broken, "c": broken, "d": ("accepted", "")}
 
@@ -93,7 +93,7 @@ def test_an_unfinished_job_is_replaced_and_its_dependents_move_over(account, stu
     new = ok(student.post(path, change, idempotency_key="k"), 202)
     assert ok(student.post(path, change, idempotency_key="k"), 202)["id"] == new["id"]
     assert refused(student.post(path, change), 409) == [("wrong_state", "replace")]
-    fail_dependents()
+    review_dependencies()
     assert states() == {"old": ("cancelled", "cancelled")} | dict.fromkeys(
         ["new", "needs", "follows"], ("accepted", "")
     )
