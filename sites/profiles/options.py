@@ -6,8 +6,9 @@ import shlex
 from sites.scripts import sbatch_options
 from sites.validation import BadValue, shown
 
+_LEFT_TO_SITE = {"account", "constraint", "get-user-env", "gres", "qos", "reservation"}
 # The job's check decides these, or jobgate needs them to follow the job.
-_SET_FOR_SBATCH = sbatch_options.UNDERSTOOD - {"account", "constraint", "get-user-env", "gres", "qos", "reservation"} | {
+_SET_FOR_SBATCH = (sbatch_options.UNDERSTOOD - _LEFT_TO_SITE) | {
     *sbatch_options.NODE_LAYOUT, "core-spec", "gpus-per-socket", "nodefile", "spread-job", "test-only", "thread-spec",
     "tres-per-task", "wait", "wrap",
 }  # fmt: skip
