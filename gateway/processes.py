@@ -18,7 +18,7 @@ from django.conf import settings
 from django.urls import get_resolver
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
-from granian.net import SocketSpec
+from granian.net import SocketSpec  # type: ignore[attr-defined]
 from granian.server.mp import MPServer
 
 from gateway.wsgi import application
@@ -40,8 +40,9 @@ class _Server(MPServer):
             return
         # Granian's worker would make the socket itself, out of reach. Connections inherit its options.
         self._ssp, self._sso = None, None
-        self._shd = SocketSpec(self.bind_addr, self.bind_port, self.backlog).build()
-        with socket.socket(fileno=os.dup(self._shd.get_fd())) as listener:
+        holder: Any = SocketSpec(self.bind_addr, self.bind_port, self.backlog).build()
+        self._shd = holder
+        with socket.socket(fileno=os.dup(holder.get_fd())) as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, settings.IDLE_SECONDS * 1000)
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # for a followed log that is silent
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, KEEPALIVE_SECONDS)

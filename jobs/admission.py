@@ -14,7 +14,7 @@ from jobs.dependencies import AWAITS_OTHERS, BROKEN
 from jobs.models import Dependency, Job
 from jobs.parking import MOST_AT_ONCE, oldest_ids, park, set_reason
 from jobs.short_transactions import PAGE
-from jobs.states import OPEN, UNDER_WAY, Reason, Report, State
+from jobs.states import IN_GATEWAY, OPEN, UNDER_WAY, Reason, Report, State
 from jobs.transitions import move_waiting
 from sites.models import Maintenance, Site
 from sites.policy.wording import amount
@@ -24,9 +24,11 @@ AT_ONCE = 50  # a batch is what a newly sent job may have to wait for
 _NEEDS = Dependency.objects.filter(job=OuterRef("pk"))
 _IS_FREE = ~Exists(_NEEDS.filter(Q(on__state__in=OPEN) | BROKEN))
 # As Slurm's --dependency=singleton. A singleton that was stored later can have been quicker to leave the gateway.
-_AHEAD = Q(created_at__lt=OuterRef("created_at")) | Q(state=State.RUNNING) | Q(singleton=True, state__in=UNDER_WAY)
-_SAME_NAME = Job.objects.filter(account=OuterRef("account"), name=OuterRef("name"), state__in=OPEN)
-_AWAITS_SAME_NAME = Q(singleton=True) & Exists(_SAME_NAME.filter(_AHEAD))
+_SAME_NAME = Job.objects.filter(account=OuterRef("account"), name=OuterRef("name"))
+_EARLIER = Q(created_at__lt=OuterRef("created_at"))
+_AHEAD_ON_CLUSTER = _SAME_NAME.filter(_EARLIER | Q(state=State.RUNNING) | Q(singleton=True), state__in=UNDER_WAY)
+_AHEAD_IN_GATEWAY = _SAME_NAME.filter(_EARLIER, state__in=IN_GATEWAY)
+_AWAITS_SAME_NAME = Q(singleton=True) & (Exists(_AHEAD_ON_CLUSTER) | Exists(_AHEAD_IN_GATEWAY))
 
 WAITS = {
     Reason.ACCOUNT_SUSPENDED: "It waits because the account is suspended.",

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import Combinable
 from django.utils import timezone
 
 from accounts.models import Account
@@ -51,13 +52,13 @@ def set_reason(jobs: QuerySet[Job], reason: Reason, detail: str) -> None:
     still(oldest_ids(jobs.exclude(**waiting)), State.ACCEPTED, State.SUBMITTING).update(**waiting)
 
 
-def park(ids: Collection[UUID], reason: str, *conditions: Exists, detail: str = "") -> None:
+def park(ids: Collection[UUID], reason: str, *conditions: Combinable, detail: str = "") -> None:
     """Park those of the jobs that are still accepted and meet the conditions."""
     fields = {"parked_for": str(reason), "reason": str(reason)} | ({"detail": detail} if detail else {})
     still(ids, State.ACCEPTED).filter(*conditions, parked_for="").update(**fields)
 
 
-def wake(ids: Collection[UUID], *conditions: Exists) -> int:
+def wake(ids: Collection[UUID], *conditions: Combinable) -> int:
     """Wake those of the jobs that are parked and meet the conditions, and return their number."""
     parked = Job.objects.filter(*conditions, pk__in=ids).exclude(parked_for__in=["", Reason.CANCELLED])
     return parked.update(parked_for="")

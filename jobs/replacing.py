@@ -45,7 +45,7 @@ def require_not_replaced(old: Job, *, other_than: Job) -> None:
 
 def _require_no_cycle(old: Job, new: Job) -> None:
     """Refuse a new job that waits for the old one or its dependents, since they are going to wait for it."""
-    if not new.dependencies.exists():
+    if not (new.singleton or new.dependencies.exists()):
         return
     waits_for: defaultdict[UUID, list[UUID]] = defaultdict(list)
     for job_id, on in Dependency.objects.filter(job__state__in=IN_GATEWAY).values_list("job", "on"):

@@ -20,7 +20,7 @@ def guard(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith(("/api/", "/healthz", "/readyz", "/metrics")):
             request.path_info = request.path_info.removesuffix("/")
-        request.encoding = None  # UTF-8, whatever `Content-Type` says: some of Python's codecs take quadratic time
+        request.encoding = "utf-8"  # whatever `Content-Type` says: some of Python's codecs take quadratic time
         return _refusal(request) or view(request)
 
     return middleware

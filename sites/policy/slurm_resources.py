@@ -102,6 +102,8 @@ class ResourceOptions:
             elif may_spread:
                 self._limit_tasks()
             return
+        if self._gpus_give_nodes():
+            return
         names_nodes = self.wishes.nodes or self.wishes.node_range
         if not self.has_directives or names_nodes or (may_spread and self._grows_with_nodes()):
             self.amounts = {"nodes": demand.nodes} | amounts
@@ -109,6 +111,12 @@ class ResourceOptions:
         passed_on = {words[0].partition("=")[0].removeprefix("--") for words in self.wishes.passed_on}
         if "nodes" in self.amounts and passed_on & {*NODE_LAYOUT, "hint"} and self.wishes.written_nodes != demand.nodes:
             self._limit_tasks()
+
+    def _gpus_give_nodes(self) -> bool:
+        """Return True if the script leaves it to Slurm to divide its GPUs by those on each node."""
+        wishes, on_each = self.wishes, self.amounts.get("gres") or self.amounts.get("gpus-per-node", 0)
+        names_nodes = wishes.written_nodes or wishes.node_range or wishes.is_reshaped
+        return not names_nodes and self.amounts.get("gpus") == on_each * self.demand.nodes
 
     def _limit_tasks(self) -> None:
         if not self.amounts.keys() & _TASK_OPTIONS:

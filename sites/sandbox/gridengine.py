@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sites.profiles import Profile
 from sites.sandbox import gridengine_objects, gridengine_scripts
+from sites.sandbox.daemon import accepts
 from sites.sandbox.errors import SandboxUnavailable
 from sites.sandbox.layout import Layout
 from sites.sandbox.machine import HOST_NAME, USER, Machine
@@ -165,23 +166,28 @@ class GridEngine:
         for node in self.layout.nodes:
             env = self._env(node.name) | {"SGE_ND": "1"}
             launch = self.machine.launch(self.programs / "sge_execd", env=env, root=self.as_root)
-            ready = partial(self._says, "gpu.ndev", "qconf", "-se", node.name)
+            ready = partial(self._node_is_open, node.name)
             nodes.append(self.machine.add_daemon(f"sge_execd:{node.name}", launch, ready=ready))
             nodes[-1].spawn()
         for daemon in nodes:
             daemon.wait_until_ready()
-        self._open_sockets(QMASTER_PORT + 1)  # for `qrsh -inherit`
+
+    def _node_is_open(self, name: str) -> bool:
+        if not self._says("gpu.ndev", "qconf", "-se", name):
+            return False
+        # For `qrsh -inherit`. A killed daemon leaves its socket behind, and its load values too.
+        socket = self.machine.base / "sockets" / f"T{self.interfaces[name]:02X}{QMASTER_PORT + 1:04X}"
+        if not accepts(socket):
+            return False
+        socket.chmod(0o777)
+        return True
 
     def _master_is_open(self) -> bool:
         if not self._says("", "qconf", "-sh"):
             return False
-        self._open_sockets(QMASTER_PORT)
+        for socket in (self.machine.base / "sockets").glob(f"*{QMASTER_PORT:04X}"):
+            socket.chmod(0o777)  # so that every account can connect
         return True
-
-    def _open_sockets(self, port: int) -> None:
-        """Let every account connect to the daemons that listen on this port."""
-        for socket in (self.machine.base / "sockets").glob(f"*{port:04X}"):
-            socket.chmod(0o777)
 
     def _run(self, *commands: str) -> None:
         self.machine.launch("sh", "-ex", env=self._env(HOST_NAME)).check("\n".join(commands))

@@ -25,6 +25,7 @@ from tests.support.overload import (
 )
 from tests.support.waiting import eventually
 
+CHAIN = 20_000
 SAMPLES = 10  # of each kind, in a round
 PAUSE_SECONDS = 0.03  # so that the samples are spread over the load, and the worker is done with the last submit
 
@@ -94,12 +95,40 @@ def waiting_clients(rig, account):
         eventually(lambda: not with_status(requests, None))
 
 
+def send_chain(account):
+    """Send CHAIN jobs of which each waits for the one before. The first waits in the scheduler."""
+    last = account.owner.make("/jobs", JOB | {"account": account.id})["id"]
+    for left in range(CHAIN - 1, 0, -1000):
+        needs = [last, *range(min(left, 1000) - 1)]
+        jobs = [JOB | {"account": account.id, "depends_on": [each]} for each in needs]
+        last = account.owner.make("/jobs/bulk", {"jobs": jobs})["results"][-1]["id"]
+    account.wait({"id": last}, "accepted", reason="dependency")
+
+
+@contextmanager
+def waiting_chain(rig, account):
+    send_chain(account)
+    yield
+
+
+@contextmanager
+def cancelled_chain(rig, account):
+    """Cancel the jobs of `waiting_chain`."""
+    with ThreadPoolExecutor(1) as thread:
+        cancelling = thread.submit(account.owner.make, f"/jobs/cancel?account={account.id}", timeout=300)
+        yield
+        assert not cancelling.done(), "The load ended before the measurement did."
+        assert sum(cancelling.result().values()) == CHAIN
+
+
 SCENARIOS = {
     "300 half-sent API bodies": half_sent_bodies,
     "2,520 half-sent sign-in forms": half_sent_forms,
     "64 paused downloads": paused_downloads,
     "8 MiB of `[[],[],…]`, again and again": costly_json,
     "2,100 requests with `?wait=`": waiting_clients,
+    "20,000 chained jobs, waiting": waiting_chain,
+    "20,000 chained jobs, being cancelled": cancelled_chain,
 }
 
 
@@ -117,7 +146,8 @@ def fairness(rig):
     account = account_of(rig.gateway, "greedy", "near", CLASSES)
     job = rig.near.account.wait(Wire(rig.near.account).ask("/jobs", rig.near.job), "queued")
     for name, scenario in SCENARIOS.items():
-        usual = read_and_submit(rig, job)
+        if scenario is not cancelled_chain:
+            usual = read_and_submit(rig, job)
         with scenario(rig, account):
             under_load = read_and_submit(rig, job)
         for work, ours, theirs in zip(("read", "submit"), under_load, usual, strict=True):

@@ -158,7 +158,7 @@ def run_a_job(student):
     follow(student, "Submit a job")
     student.get_by_label("Name").fill("first-run")
     student.get_by_label("Script").fill(SCRIPT)
-    expect(student.get_by_role("complementary")).to_contain_text("--gres=gpu:v100:1")
+    expect(student.get_by_role("complementary")).to_contain_text("--gres=gpu:1")
     inspect(student, "Submit a job")
     student.get_by_label("Hold it").check()
     press(student, "Submit the job")

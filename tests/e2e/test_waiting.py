@@ -98,7 +98,7 @@ def test_a_release_that_the_scheduler_refuses_is_given_up(gateway, cluster, acco
 def test_a_mistyped_pool_account_is_warned_of_and_can_be_replaced(gateway, cluster):
     assert "refused the key" in gateway.add_site("mistyped", cluster, "--pool", "poll1").stderr
     account = gateway.account("mistyped")
-    eventually(lambda: "poll1" in account.owner.read(f"/accounts/{account.id}")["detail"])
+    eventually(lambda: "refused the key" in account.owner.read(f"/accounts/{account.id}")["detail"])
     taken = gateway.cli("site", "update", "mistyped", "--pool", "pool1", check=False)
     assert (taken.returncode, "pool1 also belongs to the site pooled" in taken.stderr) == (1, True)
     gateway.cli("site", "update", "mistyped", "--pool", "pool3")

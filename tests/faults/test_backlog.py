@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import pairwise
+from threading import current_thread, main_thread
 
 import pytest
 from django.db import connection, transaction
@@ -133,7 +134,7 @@ def between_transactions(then):
         connection.close()
 
     def begin(*args, **kwargs):
-        if not connection.in_atomic_block:
+        if current_thread() is main_thread() and not connection.in_atomic_block:
             if begun:
                 thread.submit(elsewhere).result()
             begun.append(True)

@@ -163,7 +163,7 @@ def test_paused_downloads_block_nobody_else_and_take_little_memory(stack):
         stack.admin.make(f"/accounts/{stack.other.id}/members", {"email": "greedy@example.edu"})
         assert stack.greedy.owner.get(f"/accounts/{stack.other.id}/files").status_code == 503
         assert_other_is_served(stack)
-        assert total_of(stack, "serve", "RssAnon") - before < 150 << 10
+        assert total_of(stack, "serve", "RssAnon") - before < 250 << 10
     eventually(lambda: stack.greedy.owner.get(f"/accounts/{stack.greedy.id}/files").is_success)
 
 

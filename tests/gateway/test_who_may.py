@@ -163,6 +163,7 @@ def admitted(doors, knock):
         with transaction.atomic():
             before = Event.objects.count(), Mail.objects.count()
             response = knock(door)
+            response.getvalue()  # a stream holds a share until it is read
             is_sent_away = re.match("/(sign-in|admin/login|admin/$)", response.get("Location", ""))
             if is_sent_away or response.status_code in (401, 403, 404):
                 assert (Event.objects.count(), Mail.objects.count()) == before

@@ -39,6 +39,7 @@ def options(verdict):
         ("-n 4 --mem=1G", "--nodes=1 --ntasks=4 --mem=1G"),
         ("-n 4 --gres=gpu:1", "--gres=gpu:1 --nodes=1 --ntasks=4"),
         ("-N 1-2 -w node[1-2]", "--nodes=2 --nodelist='node[1-2]'"),
+        ("--gres=gpu:1 --gpus=2 --hint=nomultithread", "--gres=gpu:1 --gpus=2 --hint=nomultithread"),
         ("--gpus=5", "--nodes=2 --gpus=5"),
         ("-N 1-2 -n 20", "--nodes=2 --ntasks=20"),
     ],
