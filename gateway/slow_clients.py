@@ -1,6 +1,7 @@
 """Middleware that keeps slow clients from holding the web process's threads, memory and database connections."""
 
 import io
+import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack
 from typing import cast
@@ -28,6 +29,7 @@ from sites.links import release_database
 from sites.problems import Unavailable
 
 SMALL_BYTES = 64 << 10
+REFUSED_BYTES_PER_SECOND = 32 << 20
 PROMPT_SECONDS = 0.5  # a small body that arrives within this needs no place
 # Each costs about 100 bytes to decode. A script of 1 MiB in the portal's form has fewer.
 MAX_FORM_ESCAPES = 400_000
@@ -57,7 +59,12 @@ def receive_body(view: View) -> View:
                 return _too_many(request, error)
             except (OperationalError, InterfaceError) as error:
                 return cast(HttpResponseBase, handle_exception(error, {}))
-            return refusal or view(request)
+            response = refusal or view(request)
+            if length > SMALL_BYTES and response.status_code in (400, 413):
+                # Or a client that sends it again at once would keep the interpreter busy.
+                release_database()
+                time.sleep(length / REFUSED_BYTES_PER_SECOND)
+            return response
 
     return middleware
 

@@ -19,12 +19,12 @@ def pages(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 @contextmanager
 def short_transaction() -> Iterator[None]:
-    """Run one transaction of a series.
+    """Run one transaction of a series, then pause for as long as it took.
 
-    SQLite has one write lock and no queue for it: waiters poll. So the lock is then left free as long as it was held.
+    Other requests need the interpreter meanwhile, and SQLite's one write lock, for which they can only poll.
     """
     with atomic():
         began = time.monotonic()
         yield
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+    if not connection.in_atomic_block:
         time.sleep(time.monotonic() - began)

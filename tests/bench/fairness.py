@@ -4,6 +4,8 @@ A scenario is a context manager that takes the rig and the first person's accoun
 """
 
 import http.client
+import os
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -146,6 +148,8 @@ def fairness(rig):
     account = account_of(rig.gateway, "greedy", "near", CLASSES)
     job = rig.near.account.wait(Wire(rig.near.account).ask("/jobs", rig.near.job), "queued")
     for name, scenario in SCENARIOS.items():
+        if not re.search(os.environ.get("BENCH_ONLY", ""), name):
+            continue
         if scenario is not cancelled_chain:
             usual = read_and_submit(rig, job)
         with scenario(rig, account):
