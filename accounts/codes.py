@@ -1,4 +1,4 @@
-from sites.problems import Code
+from core.errors import Code
 
 
 class AccountCode(Code):
@@ -26,8 +26,8 @@ class AccountCode(Code):
     TOO_MANY_WEBHOOKS = "too_many_webhooks", "The person has as many webhooks as the gateway allows."
     TOO_MANY_WAITING = "too_many_waiting", "Too many requests with `wait` are open. See `Retry-After`."
     EVENTS_PRUNED = "events_pruned", "Events that came after the one in `after` are no longer kept."
-    NOT_ALLOWED = "not_allowed", "The step is someone else's to take, or the token does not allow it."
-    WRONG_STATE = "wrong_state", "The request, account or job is not in a state that allows the step."
+    NOT_ALLOWED = "not_allowed", "Only someone else may do this, or the token does not allow it."
+    WRONG_STATE = "wrong_state", "The request, account or job is not in a state that allows this."
     ACCOUNT_REQUIRED = "account_required", "The sender has no account, or several and names none."
     UNKNOWN_ACCOUNT = "unknown_account", "The sender has no account with this id."
     ACCOUNT_SUSPENDED = "account_suspended", "An administrator has suspended the account."

@@ -65,7 +65,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    command: [redis-server, --save, ""] # a message is only a nudge, so none is kept
+    command: [redis-server, --save, ""] # the database has all work that is due, so no message is kept
     networks: [storage]
     logging: *rotated
     healthcheck:

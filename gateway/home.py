@@ -32,7 +32,7 @@ def new_key() -> str:
 
 
 def secret_keys(home: Path) -> list[str]:
-    """The present key, then the earlier ones."""
+    """Return the present key, then the earlier ones."""
     file = home / "secret_key"
     if not file.exists():
         # Linked into place, so that processes that start together agree on one whole key.

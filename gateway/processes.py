@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any, NoReturn
 
+from celery.signals import worker_shutting_down
 from django.conf import settings
 from django.urls import get_resolver
 from granian.constants import HTTPModes, Interfaces
@@ -22,9 +23,9 @@ from granian.net import SocketSpec  # type: ignore[attr-defined]
 from granian.server.mp import MPServer
 
 from gateway.wsgi import application
-from jobs.waiting import MAX_WAITERS
+from jobs.tracking.long_poll import MAX_WAITERS
 from worker.app import app
-from worker.tasks import keep_sweeping
+from worker.sweep import keep_sweeping
 
 WEB_THREADS = MAX_WAITERS + 1500  # started as they are needed; a client that waits or streams holds one
 STOP_SECONDS = 5
@@ -39,7 +40,8 @@ class _Server(MPServer):
             super()._init_shared_socket()  # type: ignore[no-untyped-call]
             return
         # Granian's worker would make the socket itself, out of reach. Connections inherit its options.
-        self._ssp, self._sso = None, None
+        self._ssp = None
+        self._sso = None
         holder: Any = SocketSpec(self.bind_addr, self.bind_port, self.backlog).build()
         self._shd = holder
         with socket.socket(fileno=os.dup(holder.get_fd())) as listener:
@@ -73,7 +75,15 @@ def _load_application() -> Any:
     return application
 
 
+def _exit_soon(**_: object) -> None:
+    """Give running tasks a moment to finish. One on a hung site is cut short, which any task can bear."""
+    timer = threading.Timer(STOP_SECONDS - 2, os._exit, [0])
+    timer.daemon = True
+    timer.start()
+
+
 def worker() -> None:
+    worker_shutting_down.connect(_exit_soon)
     threading.Thread(target=keep_sweeping, daemon=True).start()
     app.Worker(quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True).start()
 

@@ -13,7 +13,8 @@ from gateway.variables import filled, networks, number, text, words
 
 HOME = home.open_home(filled("HOME"))
 KEY_IS_IN_FILE = not text("SECRET_KEY")
-SECRET_KEY, OLD_SECRET_KEYS = text("SECRET_KEY"), "\n".join(text("OLD_SECRET_KEYS").split())
+SECRET_KEY = text("SECRET_KEY")
+OLD_SECRET_KEYS = "\n".join(text("OLD_SECRET_KEYS").split())
 if KEY_IS_IN_FILE:
     home.secret_keys(HOME)
     # Read at each use, so that a rotation or a restore reaches the processes that are running.
@@ -32,7 +33,8 @@ if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True  # of the gateway's own name, not the university's
-    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)/?$"]  # these are asked past the proxy
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
@@ -44,7 +46,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 8 << 20  # a script of 1 MiB may be six times that
 WEBHOOK_NETWORKS = networks("WEBHOOK_NETWORKS")
 METRICS_TOKEN = text("METRICS_TOKEN")
 HEARTBEAT_FILE = text("HEARTBEAT_FILE")
-JOB_FOLDER_DAYS, EVENT_DAYS = number("JOB_FOLDER_DAYS", most=36500), number("EVENT_DAYS", most=36500)
+JOB_FOLDER_DAYS = number("JOB_FOLDER_DAYS", most=36500)
+EVENT_DAYS = number("EVENT_DAYS", most=36500)
 
 database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "jobgate.sqlite3"}
 if text("DATABASE_URL"):
@@ -72,7 +75,8 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
 
-EMAIL_BACKEND, EMAIL_FILE_PATH = "django.core.mail.backends.filebased.EmailBackend", HOME / "mail"
+EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+EMAIL_FILE_PATH = HOME / "mail"
 if text("EMAIL_URL"):
     globals().update(environ.Env.email_url_config(text("EMAIL_URL")))
 EMAIL_TIMEOUT = 20
@@ -82,7 +86,7 @@ DEFAULT_FROM_EMAIL = (
 
 INSTALLED_APPS = [
     "gateway.portal",
-    "gateway.signin",
+    "gateway.auth",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -95,14 +99,15 @@ INSTALLED_APPS = [
     "sites",
     "accounts",
     "jobs",
+    "gateway.admin",
 ]
 MIDDLEWARE = [
-    "gateway.logs.log_requests",
+    "gateway.monitoring.json_logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
-    "gateway.slow_clients.share_long_replies",
+    "gateway.slow_clients.middleware.share_long_replies",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "gateway.signin.networks.only_own_networks",
+    "gateway.auth.networks.only_own_networks",
     "gateway.api.middleware.guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -110,7 +115,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "gateway.slow_clients.receive_body",
+    "gateway.slow_clients.middleware.receive_body",
 ]
 ROOT_URLCONF = "gateway.urls"
 WSGI_APPLICATION = "gateway.wsgi.application"
@@ -137,11 +142,11 @@ CONTENT_SECURITY_POLICY = {
         "img-src": ("'self'", "data:"),
     }
 }
-CSRF_FAILURE_VIEW = "gateway.signin.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "gateway.auth.errors.csrf_failure"
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
 LOGIN_REDIRECT_URL = "/"
-AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "gateway.signin.entering.OneFactorBackend"]
+AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "gateway.auth.session.OneFactorBackend"]
 SECOND_FACTOR_REQUIRED = True
 AUTH_USER_MODEL = "accounts.User"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.ScryptPasswordHasher"]
@@ -169,7 +174,7 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "gateway.logs.JsonFormatter"}},
+    "formatters": {"json": {"()": "gateway.monitoring.json_logs.JsonFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": filled("LOG_LEVEL").upper()},
     "loggers": {

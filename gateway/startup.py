@@ -23,13 +23,13 @@ def start_django() -> None:
 
 
 def migrate() -> None:
-    """Safe for processes that start together."""
+    """Bring the database up to date. Processes that start together take turns."""
     with _alone():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
         if str(settings.OLD_SECRET_KEYS) and not settings.KEY_IS_IN_FILE:  # such a key is replaced by a restart
-            from accounts.credentials import reencrypt_credentials  # models load only once Django has started
+            from accounts.auth.passwords import reencrypt_credentials  # models load only once Django has started
 
             reencrypt_credentials()
 

@@ -2,16 +2,16 @@ from django.contrib import admin
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from gateway import health, metrics
 from gateway.api.urls import urlpatterns as api
-from gateway.signin import errors
+from gateway.auth import errors
+from gateway.monitoring import health, metrics
 
 admin.site.site_header = admin.site.site_title = "jobgate"
 admin.site.index_title = "Administration"
 admin.site.enable_nav_sidebar = False  # the lists need the room
 
 urlpatterns = [
-    path("", include("gateway.signin.urls")),
+    path("", include("gateway.auth.urls")),
     path("", include("gateway.portal.urls")),
     path("api/v1/", include(api)),
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),

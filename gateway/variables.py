@@ -47,7 +47,7 @@ VARIABLES = {
     "OIDC_MEMBERS": Variable("Its values that make a member of the university.", "member,student"),
     "METRICS_TOKEN": Variable("A bearer token for `/metrics` alone."),
     "WEBHOOK_NETWORKS": Variable("Private networks that webhooks may reach, such as `10.1.0.0/16,10.2.0.7`."),
-    "LOG_LEVEL": Variable("`debug` adds successful reads.", "info"),
+    "LOG_LEVEL": Variable("`debug` adds successful reads, and each task that the worker runs.", "info"),
     "HEARTBEAT_FILE": Variable("A file that a worker or beat touches while it works, for a health check."),
     "JOB_FOLDER_DAYS": Variable("How long an ended job's folder is [kept](#retention). 0 is for ever.", "180"),
     "EVENT_DAYS": Variable("How long jobs' events are [kept](#retention). 0 is for ever.", "365"),
@@ -63,7 +63,7 @@ def text(name: str) -> str:
 
 
 def filled(name: str) -> str:
-    """For a variable that cannot be empty."""
+    """Read a variable that cannot be empty, and so has its default if it is."""
     return text(name) or VARIABLES[name].default
 
 

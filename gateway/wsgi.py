@@ -6,7 +6,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.core.wsgi import get_wsgi_application
 from django.utils.http import parse_header_parameters
 
-from gateway.incoming import ENVIRON_KEY, LastReply
+from gateway.slow_clients.body_reader import ENVIRON_KEY, LastReply
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gateway.settings")
 _django = get_wsgi_application()

@@ -1,50 +1,36 @@
-"""Pages of the jobs that someone may see, newest first, however long the history is."""
+"""The newest jobs that someone may see, at a cost that does not grow with the history."""
 
-from dataclasses import dataclass, replace
-from operator import attrgetter
-from typing import Any, Self
+from datetime import datetime
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from accounts.lifecycle import accounts_used_by
 from accounts.models import User
 from jobs.models import Job
+from jobs.permissions import Visibility, jobs_for_display
 
 
-@dataclass(frozen=True)
-class Listing:
-    """As much of a query set as paging by `created_at` needs.
+def narrow_to_newest(jobs: QuerySet[Job], user: User, count: int) -> QuerySet[Job]:
+    """Leave only the newest `count` of the jobs, which must be among those that the user may see.
 
-    No index gives "mine, or of one of my accounts" in order, but one does for each part. So a page is the best of
-    the parts' pages. The parts only narrow `jobs`, and so cannot show what it hides.
+    No index gives "mine, or of one of my accounts" in order, but one does for each part. So this merges the parts'
+    first rows. The parts only narrow `jobs`, and so cannot show what it hides.
     """
+    if user.administers_all:
+        return jobs
+    newest: list[tuple[datetime, UUID]] = []
+    for part in _indexed_parts(user):
+        rows = jobs.filter(part).order_by("-created_at", "-pk").values_list("created_at", "pk")
+        if len(newest) == count:  # what is older than these need not be read
+            rows = rows.filter(created_at__gte=newest[-1][0])
+        newest = sorted([*newest, *rows[:count]], reverse=True)[:count]
+    return jobs_for_display().filter(pk__in=[job_id for _, job_id in newest])
 
-    jobs: QuerySet[Job]
-    user: User
 
-    def filter(self, **conditions: Any) -> Self:
-        return replace(self, jobs=self.jobs.filter(**conditions))
-
-    def order_by(self, *fields: str) -> Self:
-        return replace(self, jobs=self.jobs.order_by(*fields))
-
-    def __getitem__(self, page: slice) -> list[Job]:
-        if self.user.administers_all:
-            return list(self.jobs[page])
-        fields = [str(field) for field in self.jobs.query.order_by]
-        key, is_falling = attrgetter(*(field.lstrip("-") for field in fields)), fields[0].startswith("-")
-        best: list[Job] = []
-        for part in self._parts():
-            jobs = self.jobs.filter(part)
-            if len(best) == page.stop:  # what lies past a full page need not be read
-                jobs = jobs.filter(**{"created_at__gte" if is_falling else "created_at__lte": best[-1].created_at})
-            best = sorted([*best, *jobs[: page.stop]], key=key, reverse=is_falling)[: page.stop]
-        return best[page]
-
-    def _parts(self) -> list[Q]:
-        """No job is in two."""
-        own, sites = Q(owner=self.user), self.user.site_ids
-        accounts = (
-            accounts_used_by(self.user).filter(was_shared=True).exclude(site__in=sites).values_list("pk", flat=True)
-        )
-        return [own, Q(site__in=sites) & ~own, *(Q(account=pk) & ~own for pk in accounts)]
+def _indexed_parts(user: User) -> list[Q]:
+    """Split what the user sees so that no job is in two parts."""
+    visibility = Visibility.of(user)
+    others = ~visibility.own
+    # An account that never had members holds only its owner's jobs.
+    shared = visibility.accounts.filter(was_shared=True).exclude(site__in=user.site_ids).values_list("pk", flat=True)
+    return [visibility.own, Q(site__in=user.site_ids) & others, *(Q(account=pk) & others for pk in shared)]

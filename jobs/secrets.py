@@ -8,13 +8,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import SecretStr
 
-from accounts.encryption import decrypt, encrypt, reencrypted
+from core.encryption import decrypt, encrypt, reencrypted
 from jobs.models import Job
-from sites import links
-from sites.folder.attempts import wipe_step
+from sites import connections
+from sites.job_folder.attempts import wipe_command
 from sites.models import Site
-from sites.remote.errors import SshError
-from sites.schedulers.interface import words_of
+from sites.schedulers.records import output_of
+from sites.ssh.errors import SshError
 
 log = logging.getLogger(__name__)
 
@@ -23,21 +23,21 @@ RETRY = timedelta(minutes=5)
 GIVE_UP = timedelta(days=7)
 
 
-def seal(secrets: Mapping[str, SecretStr]) -> dict[str, str]:
+def encrypt_secrets(secrets: Mapping[str, SecretStr]) -> dict[str, str]:
     return {name: encrypt(value.get_secret_value()) for name, value in secrets.items()}
 
 
-def unseal(sealed: Mapping[str, str]) -> dict[str, str]:
-    """Those that were sealed under an unknown key are left out."""
+def decrypt_secrets(sealed: Mapping[str, str]) -> dict[str, str]:
+    """Decrypt a job's secrets, leaving out those that were encrypted under an unknown key."""
     return {name: text for name, token in sealed.items() if (text := decrypt(token)) is not None}
 
 
-def resealed(sealed: Mapping[str, str], keys: Sequence[str]) -> dict[str, str]:
-    """Under the present key, those that were sealed under one of `keys`."""
+def reencrypt_secrets(sealed: Mapping[str, str], keys: Sequence[str]) -> dict[str, str]:
+    """Encrypt under the present key those secrets that were encrypted under one of `keys`."""
     return {name: reencrypted(token, keys) for name, token in sealed.items()}
 
 
-def note_secrets_sent(jobs: Sequence[Job]) -> None:
+def record_secrets_sent(jobs: Sequence[Job]) -> None:
     """Call it before they are sent: the answer may never come."""
     Job.objects.filter(pk__in=[job.pk for job in jobs]).update(wipe_due_at=timezone.now())
 
@@ -47,14 +47,18 @@ def due_wipes() -> QuerySet[Job]:
 
 
 def wipe_secrets(site: Site, user: str) -> None:
-    """The wrapper cannot do it: other tasks or a requeue may follow, and a cancelled job has no wrapper."""
+    """Delete ended jobs' secrets from the cluster.
+
+    The wrapper cannot do it: other tasks or a requeue may follow, and a cancelled job has no wrapper.
+    """
     jobs = list(due_wipes().filter(site=site, account__unix_user=user).select_related("account")[:WIPES_AT_ONCE])
     if not jobs:
         return
-    now, rows = timezone.now(), Job.objects.filter(pk__in=[job.pk for job in jobs])
+    now = timezone.now()
+    rows = Job.objects.filter(pk__in=[job.pk for job in jobs])
     try:
-        answer = links.run(site, user, {"wipe": wipe_step(job.folder for job in jobs)})["wipe"]
-        trouble = words_of(answer) if answer.status else ""
+        answer = connections.run(site, user, {"wipe": wipe_command(job.folder for job in jobs)})["wipe"]
+        trouble = output_of(answer) if answer.status else ""
     except SshError as error:
         trouble = str(error)
     if trouble:

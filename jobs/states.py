@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from sites.problems import Code
+from core.errors import Code
 
 
 class State(StrEnum):
@@ -62,27 +62,14 @@ class Reason(Code):
     SECRETS_LOST = "secrets_lost", "Failed: the gateway's secret key changed before the job's secrets were sent."
     CANCELLED = "cancelled", "Cancelled through the gateway."
     REJECTED = "rejected", "Cancelled: it was over the site's threshold, and an administrator did not approve it."
-    CANCELLED_ON_CLUSTER = "cancelled_on_cluster", "Cancelled on the cluster, past the gateway."
+    CANCELLED_ON_CLUSTER = "cancelled_on_cluster", "Cancelled on the cluster, outside the gateway."
     NO_TRACE = "no_trace", "Lost: nothing on the cluster says how it ended. `detail` lists what was tried."
     SETTLED = "settled", "Was lost, and an administrator has entered the outcome."
 
 
-class JobCode(Code):
-    """Requests about jobs."""
-
-    IDEMPOTENCY_KEY_REUSED = "idempotency_key_reused", "The `Idempotency-Key` came with another body before."
-    UNKNOWN_JOB = "unknown_job", "A job in `depends_on` or `after` is not one that the sender can see."
-    DEPENDENCY_CYCLE = "dependency_cycle", "Jobs would wait for each other, so none could start."
-    BATCH_TOO_LARGE = "batch_too_large", "A batch has more array tasks or dependencies in all than it may."
-    SECRET_REQUIRED = "secret_required", "A resubmit needs a secret's value again: it is another's, or unreadable."
-    TOO_MANY_JOBS = "too_many_jobs", "The account has as many unfinished jobs as the gateway allows."
-    TERMINAL_MUST_WAIT = "terminal_must_wait", "An interactive job cannot start now, for a limit or a maintenance."
-    TERMINAL_BUSY = "terminal_busy", "What was typed was not taken. Send it again."
-    SITE_UNAVAILABLE = "site_unavailable", "The cluster does not answer now. Try again after `Retry-After`."
-
-
+# Storage format: it is stored as JSON in `ArrayTasks`. Give a new field a default, and rename or remove none.
 @dataclass(frozen=True)
-class Report:
+class Status:
     """Where a job stands. A time or exit code of None leaves the job's own as it is."""
 
     state: State
@@ -95,8 +82,9 @@ class Report:
     task_seconds: float | None = None  # how long an array's tasks ran, in all
 
 
+# Storage format: it is stored as JSON in `ArrayTasks`. Give a new field a default, and rename or remove none.
 @dataclass(frozen=True)
-class TaskReport(Report):
+class TaskStatus(Status):
     """Where one task of an array stands."""
 
     missing_since: datetime | None = None  # it has left the queue, and nothing says yet how it ended

@@ -289,8 +289,8 @@ paths:
   /api/v1/account-requests/{id}/approve:
     post:
       operationId: account_requests_approve_create
-      description: The tutor's step, then the administrator's. With no body, what
-        was asked is granted.
+      description: Approve a request, as its tutor or as an administrator. With no
+        body, what was asked is granted.
       parameters:
       - in: path
         name: id
@@ -1053,7 +1053,7 @@ paths:
   /api/v1/accounts/{id}/archive:
     get:
       operationId: accounts_archive_download
-      description: A folder's contents as one tar.
+      description: Download a folder's contents as one tar.
       parameters:
       - in: query
         name: format
@@ -2157,7 +2157,7 @@ paths:
   /api/v1/accounts/{id}/members:
     get:
       operationId: accounts_members_list
-      description: Who may use the account besides its owner.
+      description: List who may use the account besides its owner.
       parameters:
       - name: cursor
         required: false
@@ -2577,7 +2577,8 @@ paths:
   /api/v1/accounts/{id}/usage:
     get:
       operationId: accounts_usage_retrieve
-      description: GPU hours and disk, against the grant.
+      description: Show the GPU hours and disk that the account has used, against
+        its grant.
       parameters:
       - in: path
         name: id
@@ -3002,7 +3003,7 @@ paths:
   /api/v1/jobs/{id}:
     get:
       operationId: jobs_retrieve
-      description: A job. With `wait`, the reply comes as soon as its state changes,
+      description: Show a job. With `wait`, the reply comes as soon as its state changes,
         and at once if it has ended.
       parameters:
       - in: path
@@ -3109,7 +3110,7 @@ paths:
   /api/v1/jobs/{id}/approve:
     post:
       operationId: jobs_approve_create
-      description: As an administrator, let a job that is `awaiting_approval` go on.
+      description: Approve a job that is `awaiting_approval`. For administrators.
       parameters:
       - in: path
         name: id
@@ -3226,7 +3227,7 @@ paths:
   /api/v1/jobs/{id}/archive:
     get:
       operationId: jobs_archive_download
-      description: The job's own folder as one tar.
+      description: Download the job's own folder as one tar.
       parameters:
       - in: query
         name: format
@@ -3338,8 +3339,8 @@ paths:
   /api/v1/jobs/{id}/cancel:
     post:
       operationId: jobs_cancel_create
-      description: 'Cancel a job. 202 means that the order is stored: the state is
-        `cancelled` only once the job is gone.'
+      description: 'Cancel a job. 202 means that the request is stored: the state
+        is `cancelled` only once the job is gone.'
       parameters:
       - in: path
         name: id
@@ -3939,7 +3940,7 @@ paths:
   /api/v1/jobs/{id}/logs:
     get:
       operationId: jobs_logs_retrieve
-      description: The job's output. It is empty until the job starts.
+      description: Read the job's output. It is empty until the job starts.
       parameters:
       - in: query
         name: follow
@@ -4085,7 +4086,7 @@ paths:
   /api/v1/jobs/{id}/reject:
     post:
       operationId: jobs_reject_create
-      description: As an administrator, turn down a job that is `awaiting_approval`.
+      description: Reject a job that is `awaiting_approval`. For administrators.
       parameters:
       - in: path
         name: id
@@ -4314,7 +4315,7 @@ paths:
   /api/v1/jobs/{id}/request:
     get:
       operationId: jobs_request_retrieve
-      description: What was sent, and what the job depends on.
+      description: Show what was sent, and what the job depends on.
       parameters:
       - in: path
         name: id
@@ -4514,7 +4515,8 @@ paths:
   /api/v1/jobs/{id}/tasks:
     get:
       operationId: jobs_tasks_list
-      description: An array's tasks, by ascending id. A job that is no array has none.
+      description: List an array's tasks, by ascending id. A job that is no array
+        has none.
       parameters:
       - in: query
         name: cursor
@@ -4858,7 +4860,8 @@ paths:
   /api/v1/jobs/{id}/usage:
     get:
       operationId: jobs_usage_retrieve
-      description: What an ended job used of its GPUs, CPUs and memory, with advice.
+      description: Show what an ended job used of its GPUs, CPUs and memory, with
+        advice.
       parameters:
       - in: path
         name: id
@@ -5365,7 +5368,7 @@ paths:
   /api/v1/me:
     get:
       operationId: me_retrieve
-      description: Who the token belongs to.
+      description: Show who the token belongs to.
       tags:
       - me
       security:
@@ -5419,8 +5422,8 @@ paths:
   /api/v1/me/export:
     get:
       operationId: me_export
-      description: Everything that the gateway holds on you. Files and logs are on
-        the cluster.
+      description: Download everything that the gateway holds on you. Files and logs
+        are on the cluster.
       tags:
       - me
       security:
@@ -5609,8 +5612,8 @@ paths:
   /api/v1/sites/{name}/availability:
     get:
       operationId: sites_availability_retrieve
-      description: Total and free GPUs by model, and each node. It comes from a cache,
-        and says how old it is.
+      description: Show total and free GPUs by model, and each node. It comes from
+        a cache, and says how old it is.
       parameters:
       - in: path
         name: name
@@ -6229,8 +6232,8 @@ paths:
   /api/v1/webhooks/{id}/deliveries:
     get:
       operationId: webhooks_deliveries_list
-      description: What was sent in the last 30 days, and what is still to be, newest
-        first.
+      description: List the calls of the last 30 days and those still to be made,
+        newest first.
       parameters:
       - name: cursor
         required: false
@@ -6844,7 +6847,7 @@ components:
           additionalProperties:
             maxLength: 200
             type: string
-          description: Your own marks, to find jobs by.
+          description: Your own names and values, to find jobs by.
           maxProperties: 50
           propertyNames:
             maxLength: 200
@@ -6898,7 +6901,7 @@ components:
           description: Jobs that have ended in the gateway.
         requested:
           type: integer
-          description: Jobs that the cluster is told to end.
+          description: Jobs whose cancellation was passed on to the cluster.
       required:
       - cancelled
       - requested
@@ -7472,15 +7475,6 @@ components:
       description: '`resources`, `env` and `labels` are merged name by name, other
         fields are replaced, and null removes a value.'
       properties:
-        only_failed:
-          description: Of an array that has ended, run the tasks that did not complete.
-          title: Only Failed
-          type: boolean
-        replace:
-          description: Cancel the job if it is unfinished. The new one starts after
-            it, and gets its dependents.
-          title: Replace
-          type: boolean
         account:
           anyOf:
           - maxLength: 200
@@ -7490,7 +7484,8 @@ components:
           title: Account
         name:
           anyOf:
-          - type: string
+          - maxLength: 200
+            type: string
           - type: 'null'
           title: Name
         script:
@@ -7500,7 +7495,8 @@ components:
           title: Script
         script_name:
           anyOf:
-          - type: string
+          - maxLength: 255
+            type: string
           - type: 'null'
           title: Script Name
         resources:
@@ -7513,6 +7509,7 @@ components:
               maxLength: 200
               minLength: 1
               type: string
+            maxItems: 100
             type: array
           - type: 'null'
           title: Modules
@@ -7530,12 +7527,14 @@ components:
           anyOf:
           - items:
               type: string
+            maxItems: 1000
             type: array
           - type: 'null'
           title: Args
         workdir:
           anyOf:
-          - type: string
+          - maxLength: 1000
+            type: string
           - type: 'null'
           title: Workdir
         hold:
@@ -7555,6 +7554,8 @@ components:
           - items:
               minimum: 0
               type: integer
+            maxItems: 10000
+            minItems: 1
             type: array
           - type: 'null'
           title: Only Tasks
@@ -7563,6 +7564,7 @@ components:
           - items:
               format: uuid
               type: string
+            maxItems: 1000
             type: array
           - type: 'null'
           title: Depends On
@@ -7571,6 +7573,7 @@ components:
           - items:
               format: uuid
               type: string
+            maxItems: 1000
             type: array
           - type: 'null'
           title: After
@@ -7595,6 +7598,7 @@ components:
               - end
               - fail
               type: string
+            maxItems: 10
             type: array
           - type: 'null'
           title: Notify
@@ -7608,6 +7612,15 @@ components:
           - type: boolean
           - type: 'null'
           title: Interactive
+        only_failed:
+          description: Of an array that has ended, run the tasks that did not complete.
+          title: Only Failed
+          type: boolean
+        replace:
+          description: Cancel the job if it is unfinished. The new one starts after
+            it, and gets its dependents.
+          title: Replace
+          type: boolean
       title: JobChanges
       type: object
     JobClass:
@@ -7775,7 +7788,7 @@ components:
           additionalProperties:
             maxLength: 200
             type: string
-          description: Your own marks, to find jobs by.
+          description: Your own names and values, to find jobs by.
           maxProperties: 50
           propertyNames:
             maxLength: 200

@@ -7,11 +7,11 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from sites import links
+from sites import connections
 from sites.models import Site
-from sites.remote.errors import SshError
-from sites.remote.framing import Answer
-from sites.schedulers.interface import Unreadable
+from sites.schedulers.records import UnreadableOutput
+from sites.ssh.errors import SshError
+from sites.ssh.framing import Answer
 
 GREATEST_AGE = timedelta(hours=1)
 
@@ -27,12 +27,14 @@ def refresh_job_defaults(site: Site) -> None:
     if not sites_with_old_job_defaults().filter(pk=site.pk).update(job_defaults_asked_at=timezone.now()):
         return
     with suppress(SshError):  # the link records it
-        set_job_defaults(site, links.run(site, site.user, {"defaults": site.scheduler.defaults_command()})["defaults"])
+        set_job_defaults(
+            site, connections.run(site, site.user, {"defaults": site.scheduler.defaults_command()})["defaults"]
+        )
         row.update(job_defaults_json=site.job_defaults_json)
 
 
 def set_job_defaults(site: Site, answer: Answer) -> None:
     """Set them on the instance. If the scheduler did not answer, the earlier ones stay."""
-    with suppress(Unreadable):
+    with suppress(UnreadableOutput):
         site.job_defaults_json = {queue: asdict(each) for queue, each in site.scheduler.read_defaults(answer).items()}
         site.job_defaults_asked_at = timezone.now()

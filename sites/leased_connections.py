@@ -9,7 +9,7 @@ from typing import NoReturn
 from django.db import connection as database
 
 from sites.models import Site
-from sites.remote.keeping import LeaseId, kept_connection, kept_lanes
+from sites.ssh.pool import LeaseId, command_connections, stream_connections
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,10 @@ def _start_watching() -> None:
 
 
 def _watch() -> NoReturn:
-    """Each process checks for itself, since any other may end a lease."""
+    """Close the connections of ended leases, for ever.
+
+    Each process checks for itself, since any other may end a lease.
+    """
     while True:
         time.sleep(CHECK_SECONDS)
         try:
@@ -43,12 +46,12 @@ def _watch() -> NoReturn:
 
 
 def _close_ended() -> None:
-    if not (connected := kept_connection.connected_leases() | kept_lanes.connected_leases()):
+    if not (connected := command_connections.connected_leases() | stream_connections.connected_leases()):
         return
     try:
         rows = Site.objects.filter(leases__in=[lease.pk for lease in connected], leases__released_at__isnull=False)
         ended = {LeaseId(*row) for row in rows.values_list("leases", "leases__created_at")}
     finally:
         database.close()
-    kept_connection.close(ended)
-    kept_lanes.close(ended)
+    command_connections.close(ended)
+    stream_connections.close(ended)

@@ -5,11 +5,13 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils import timezone
 
-from sites.availability import NodeView, Stock, totals
-from sites.profiles import Profile, parse_profile
-from sites.remote.login import Login
-from sites.schedulers import SCHEDULERS
-from sites.schedulers.interface import QueueDefaults, Scheduler
+from sites.availability import GpuCount, NodeView, totals
+from sites.profiles.loading import parse_profile
+from sites.profiles.model import Profile
+from sites.schedulers.base import Scheduler
+from sites.schedulers.records import QueueDefaults
+from sites.schedulers.registry import scheduler_of
+from sites.ssh.login import Login
 
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -54,7 +56,7 @@ class Site(models.Model):
 
     @property
     def scheduler(self) -> Scheduler:
-        return SCHEDULERS[self.profile.scheduler]
+        return scheduler_of(self.profile)
 
     @property
     def job_defaults(self) -> dict[str, QueueDefaults]:
@@ -62,32 +64,39 @@ class Site(models.Model):
 
     @property
     def trouble(self) -> str:
-        """For administrators: it names hosts and files."""
+        """Describe what is wrong with the site. It names hosts and files, and so is for administrators only."""
         full = "The scheduler's queue is full, and new jobs wait in the gateway." if self.is_queue_full else ""
-        return next((link.error for link in self._failing_links()), self.poll_error or full)
+        return next((status.error for status in self._failing_logins()), self.poll_error or full)
 
     @property
     def is_queue_full(self) -> bool:
-        """Waiting jobs are tried again every two minutes at least, so an older refusal says nothing of the present."""
+        """Return True if the scheduler has lately refused a job for a full queue.
+
+        Waiting jobs are tried again every two minutes at least, so an older refusal says nothing of the present.
+        """
         return self.queue_full_at > timezone.now() - timedelta(minutes=3)
 
     @property
     def health(self) -> str:
-        failing = {link.user for link in self._failing_links()}
+        failing = {status.user for status in self._failing_logins()}
         return "unreachable" if self.user in failing else "degraded" if self.trouble else "ok"
 
     @property
     def coming_windows(self) -> list["Maintenance"]:
         return [window for window in self.windows.all() if window.ends_at > timezone.now()]
 
-    def _failing_links(self) -> list["Link"]:
-        """A pool account is tried again only when it has work, so its old failure says nothing of the present."""
+    def _failing_logins(self) -> list["LoginStatus"]:
+        """List the logins that fail now.
+
+        A pool account is tried again only when it has work, so its old failure says nothing of the present.
+        """
         lately = timezone.now() - timedelta(minutes=10)
-        failing = [link for link in self.links.all() if link.failures]
-        return [link for link in failing if link.user == self.user or link.failed_at > lately]
+        failing = [status for status in self.login_statuses.all() if status.failures]
+        return [status for status in failing if status.user == self.user or status.failed_at > lately]
 
     def login(self, user: str) -> Login:
-        control_key, jump = self.control_key_file or self.key_file, None
+        control_key = self.control_key_file or self.key_file
+        jump = None
         files = self.known_hosts_file, self.passphrase_file
         for hop in (urlsplit(f"//{each}") for each in self.jump_hosts):
             key = self.jump_key_file or control_key
@@ -96,10 +105,10 @@ class Site(models.Model):
         return Login(tuple(self.hosts), self.port, user, key, *files, jump)
 
 
-class Link(models.Model):
+class LoginStatus(models.Model):
     """How logging in as one account has gone lately. All processes share it, so that together they back off."""
 
-    site = models.ForeignKey(Site, models.CASCADE, related_name="links")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="login_statuses")
     user = models.CharField(max_length=64)
     failures = models.PositiveIntegerField(default=0, help_text="In a row.")
     refusals = models.PositiveIntegerField(default=0, help_text="Failures in which the key was refused.")
@@ -114,7 +123,7 @@ class Link(models.Model):
         return self.user
 
 
-class Census(models.Model):
+class NodeSnapshot(models.Model):
     """A site's nodes, as the scheduler last described them."""
 
     site = models.OneToOneField(Site, models.CASCADE, primary_key=True)
@@ -133,7 +142,7 @@ class Census(models.Model):
         return [NodeView.model_validate(each) for each in self.nodes_json]
 
     @property
-    def gpus(self) -> list[Stock]:
+    def gpus(self) -> list[GpuCount]:
         return totals(self.nodes)
 
     @property
@@ -148,7 +157,7 @@ class Census(models.Model):
 
 class Windows(models.QuerySet["Maintenance"]):
     def coming(self) -> "Windows":
-        """With those that have begun."""
+        """Keep the windows that have not ended, even those that have begun."""
         return self.filter(ends_at__gt=timezone.now())
 
     def begun(self) -> "Windows":

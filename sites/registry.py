@@ -8,19 +8,20 @@ from urllib.parse import urlsplit
 from django.db import IntegrityError, transaction
 from pydantic import AfterValidator, Field
 
-from sites.codes import InputCode, SiteCode
+from core.codes import InputCode
+from core.errors import Conflict, Malformed, Problem, Refusal
+from core.validation import BadValue, StrictModel, Text, quote_value, validate
+from sites.codes import SiteCode
 from sites.job_defaults import set_job_defaults
 from sites.models import Site
-from sites.problems import Conflict, Malformed, Problem, Refusal
-from sites.profiles import parse_profile
-from sites.remote.connection import Connection
-from sites.remote.errors import Misconfigured, SshError
-from sites.remote.host_keys import trust_in
-from sites.remote.keys import private_key
-from sites.remote.login import Login, connect
-from sites.remote.programs import missing_programs
+from sites.profiles.loading import parse_profile
 from sites.same_host import Overlap, lock_unix_users, overlaps
-from sites.validation import BadValue, Strict, Text, shown, validate
+from sites.ssh.connection import Connection
+from sites.ssh.errors import Misconfigured, SshError
+from sites.ssh.host_keys import trust_in
+from sites.ssh.keys import private_key
+from sites.ssh.login import Login, connect
+from sites.ssh.programs import missing_programs
 
 UnixName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.@-]*$", max_length=64)]
 
@@ -32,10 +33,10 @@ def _jump_host(text: str) -> str:
             and urlsplit(f"//{text}").port != 0
         ):
             return text
-    raise BadValue(f"{shown(text)} is not a jump host.", "Write HOST, USER@HOST or USER@HOST:PORT.")
+    raise BadValue(f"{quote_value(text)} is not a jump host.", "Write HOST, USER@HOST or USER@HOST:PORT.")
 
 
-class ConnectionSettings(Strict):
+class ConnectionSettings(StrictModel):
     hosts: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]+$", max_length=253)]] = Field(min_length=1)
     port: int = Field(ge=1, le=65535)
     user: UnixName
@@ -55,7 +56,7 @@ class SiteSettings(ConnectionSettings):
 
 
 def unsaved_site(**connection: Any) -> Site:
-    """Enough to log in with."""
+    """Make a site that has enough to log in with."""
     site = Site()
     given = {name: getattr(site, name) for name in ConnectionSettings.model_fields} | connection
     return Site(**dict(validate(ConnectionSettings, given)))
@@ -86,7 +87,7 @@ def save_site(site: Site, **changes: Any) -> list[str]:
             _require_own_unix_users(site, old_overlaps)  # again, as the logins took time
             fields = [*SiteSettings.model_fields, "job_defaults_json", "job_defaults_asked_at"]
             site.save(update_fields=fields if site.pk else None)
-            site.links.all().delete()  # the change may be the cure, so stop backing off
+            site.login_statuses.all().delete()  # the change may be the cure, so stop backing off
     except IntegrityError:
         fix = f"Choose another name, or use `jobgate site update {site.name}`."
         raise Conflict(Problem(SiteCode.SITE_EXISTS, f"There is a site {site.name} already.", fix)) from None

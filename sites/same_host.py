@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.db import connection
 
 from sites.models import Site
-from sites.remote.errors import Misconfigured
-from sites.remote.host_keys import trust_in
+from sites.ssh.errors import Misconfigured
+from sites.ssh.host_keys import trust_in
 
 UNIX_USERS_LOCK = 0x756E6978
 
@@ -64,7 +64,8 @@ def overlaps(site: Site) -> set[Overlap]:
     """Find the Unix users that could serve a project of this site and one of another."""
     found = set()
     for other in sites_on_same_host(site):
-        pool, others_pool = set(site.pool), set(other.pool)
+        pool = set(site.pool)
+        others_pool = set(other.pool)
         in_settings = pool & {other.user, *others_pool} | {site.user} & others_pool
         in_use = (pool | users_with_projects(site)) & (others_pool | users_with_projects(other))
         if site.shared_user and other.shared_user and site.user == other.user:

@@ -8,10 +8,12 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from sites.sandbox import Postgres
+from tests.support import daemons
 from tests.support.clusters import running
+from tests.support.signing_in import MailServer
 
-pytest.register_assert_rewrite("tests.support.gateway", "tests.support.cast")
-pytest_plugins = ["tests.support.cast"]
+pytest.register_assert_rewrite("tests.support.gateway", "tests.support.people")
+pytest_plugins = ["tests.support.people"]
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -19,7 +21,18 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run only the tests that need no daemon and no browser")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.option.quick and collection_path.name in ("e2e", "faults", "sandbox"):
+        return True
+    return None
+
+
 def pytest_configure(config):
+    daemons.are_wanted = not config.option.quick
     os.environ.setdefault("JOBGATE_SANDBOX_CACHE", str(config.rootpath / ".cache" / "sandbox"))
 
 
@@ -38,7 +51,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and daemons.are_wanted:
         report.outcome, report.longrepr = "failed", f"Under CI a skip is a failure: {report.longrepr[-1]}"
     return report
 
@@ -51,3 +64,11 @@ def django_db_modify_db_settings(tmp_path_factory):
     with running(Postgres(tmp_path_factory.mktemp("postgres"))) as server:
         settings.DATABASES["default"].update(environ.Env.db_url_config(server.url))
         yield
+
+
+@pytest.fixture
+def smtp(db, settings, tmp_path):
+    with MailServer(tmp_path) as server:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+        yield server

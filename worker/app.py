@@ -1,4 +1,4 @@
-"""The Celery app. A message is only a nudge: the sweep finds all due work in the database."""
+"""The Celery app. A message may be lost, since the sweep finds all due work in the database again."""
 
 from typing import Any
 
@@ -8,15 +8,16 @@ from celery.beat import Scheduler
 from worker.heartbeat import show_life
 
 SWEEP_SECONDS = 0.5
+THREADS = 1024  # started as they are needed; a site that hangs holds 64 at most
 
 
 class CalmScheduler(Scheduler):
     def adjust(self, n: float, drift: float = 0) -> float:
-        """The stock one wakes 10 ms early and spins until it is time, which takes 2% of a core."""
+        """Wake on time. The stock scheduler wakes 10 ms early and spins, which takes 2% of a core."""
         return n
 
     def tick(self, *args: Any, **options: Any) -> Any:
-        """After the clock was set back, the stock one waits until it has caught up."""
+        """Keep the schedule going after the clock was set back. The stock scheduler waits until it has caught up."""
         for entry in self.schedule.values():
             if entry.last_run_at and entry.last_run_at > self.app.now():
                 entry.last_run_at = self.app.now()
@@ -29,15 +30,14 @@ class CalmScheduler(Scheduler):
         return sent
 
 
-app = Celery("jobgate", include=["worker.tasks"])
+app = Celery("jobgate", include=["worker.sweep", "worker.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.update(
-    # Threads share the kept SSH connections. Each site has threads of its own, so one that hangs delays no other.
-    worker_pool="threads",
-    worker_concurrency=100,
+    worker_pool="threads",  # they share the kept SSH connections
+    worker_concurrency=THREADS,
     worker_prefetch_multiplier=0,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_scheduler=CalmScheduler,
-    beat_schedule={"beat": {"task": "beat", "schedule": SWEEP_SECONDS, "options": {"expires": 10, "retry": False}}},
+    beat_schedule={"sweep": {"task": "sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 10, "retry": False}}},
 )

@@ -4,7 +4,7 @@ from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from accounts.encryption import encrypt
+from core.encryption import encrypt
 
 
 def encrypt_secrets(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:

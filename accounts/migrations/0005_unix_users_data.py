@@ -4,7 +4,7 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from sites.profiles import parse_profile
+from sites.profiles.loading import parse_profile
 
 
 def remember_suspensions(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:

@@ -1,19 +1,17 @@
 from accounts.models.account import Account, Membership
-from accounts.models.backup import Backup, Recheck, awaits_recheck
-from accounts.models.cluster import Errand, Lease
+from accounts.models.auth import Identity, RecoveryCode, SecondFactor, SignInAttempt
+from accounts.models.backup import Backup, RestoreCheck, awaits_restore_check
+from accounts.models.cluster import Lease, SyncTask
 from accounts.models.event import Event, EventCounter, EventGap, Mail
 from accounts.models.request import AccountRequest
-from accounts.models.signing_in import Attempt, Identity, RecoveryCode, SecondFactor
 from accounts.models.user import Token, User
 from accounts.models.webhook import Delivery, Webhook
 
 __all__ = [
     "Account",
     "AccountRequest",
-    "Attempt",
     "Backup",
     "Delivery",
-    "Errand",
     "Event",
     "EventCounter",
     "EventGap",
@@ -21,11 +19,13 @@ __all__ = [
     "Lease",
     "Mail",
     "Membership",
-    "Recheck",
     "RecoveryCode",
+    "RestoreCheck",
     "SecondFactor",
+    "SignInAttempt",
+    "SyncTask",
     "Token",
     "User",
     "Webhook",
-    "awaits_recheck",
+    "awaits_restore_check",
 ]

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from accounts.models.request import AccountRequest
 from accounts.models.user import User
-from sites.grant import Grant
 from sites.models import Site
+from sites.specs.grant import Grant
 
 
 class Account(models.Model):
@@ -67,7 +67,10 @@ class Account(models.Model):
 
     @property
     def common_folder(self) -> str | None:
-        """A course's folder, which only the teacher may write. It is `common` in each of the workspaces."""
+        """Return the path of the course's shared folder.
+
+        Only the teacher may write it, and it is `common` in each workspace.
+        """
         teachers = self if self.is_teachers else self.course
         return f"{teachers.folder}/common" if teachers and teachers.folder else None
 
@@ -81,7 +84,7 @@ class Account(models.Model):
 
     @property
     def standing(self) -> str:
-        """The state by the dates, which does not wait for the worker to notice them."""
+        """Return the state that the dates imply, even if the worker has not stored it yet."""
         if self.state == self.State.CLOSED or self.expires_at > timezone.now():
             return self.state
         return self.State.EXPIRED if self.readable_until > timezone.now() else self.State.CLOSED

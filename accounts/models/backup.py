@@ -17,7 +17,7 @@ class Backup(models.Model):
         return f"{self.made_at:%F %T}"
 
 
-class Recheck(models.Model):
+class RestoreCheck(models.Model):
     """A Unix account that may have done more than a restored database knows. It is not used while this row exists."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -33,7 +33,11 @@ class Recheck(models.Model):
         return self.unix_user
 
 
-def awaits_recheck(account: str = "") -> models.Exists:
-    """A condition on accounts, or with `account="account__"` on rows that belong to one."""
-    site, user = models.OuterRef(f"{account}site"), models.OuterRef(f"{account}unix_user")
-    return models.Exists(Recheck.objects.filter(site=site, unix_user=user))
+def awaits_restore_check(account: str = "") -> models.Exists:
+    """Build a filter for accounts whose cluster is yet to be compared with a restored backup.
+
+    With `account="account__"` it filters rows that belong to an account.
+    """
+    site = models.OuterRef(f"{account}site")
+    user = models.OuterRef(f"{account}unix_user")
+    return models.Exists(RestoreCheck.objects.filter(site=site, unix_user=user))

@@ -30,7 +30,7 @@ class Lease(models.Model):
         return self.unix_user
 
 
-class Errand(models.Model):
+class SyncTask(models.Model):
     """A change of an account that the cluster has yet to follow."""
 
     class Occasion(models.TextChoices):
@@ -43,7 +43,7 @@ class Errand(models.Model):
 
     FOR_COMMAND = (Occasion.APPROVED, Occasion.CHANGED, Occasion.EXPIRED, Occasion.CLOSED)
 
-    account = models.ForeignKey(Account, models.CASCADE, related_name="errands")
+    account = models.ForeignKey(Account, models.CASCADE, related_name="sync_tasks")
     occasion = models.CharField(max_length=10, choices=Occasion)
     failures = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)

@@ -22,11 +22,11 @@ class EventQuerySet(models.QuerySet["Event"]):
         models.QuerySet.update(self.filter(number=None), number=models.F("pk") + shift)
 
     def prune(self) -> None:
-        """For `accounts.old_events` alone."""
+        """Delete these events. Only `accounts.events.retention` may call this."""
         models.QuerySet.delete(self)
 
     def redact(self, data: dict[str, Any]) -> None:
-        """For erasing a person: what happened, when and to what stays."""
+        """Replace the events' data, to erase a person. What happened, when and to what stays."""
         super().update(data=data)
 
 

@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models.user import User
-from sites.grant import JobClass
 from sites.models import Site
+from sites.specs.grant import JobClass
 
 if TYPE_CHECKING:
     from accounts.models.account import Account
@@ -68,3 +68,13 @@ class AccountRequest(models.Model):
     @property
     def classes(self) -> list[JobClass]:
         return [JobClass.model_validate(each) for each in self.job_classes]
+
+    @property
+    def summary(self) -> str:
+        wish = {
+            self.Kind.ACCOUNT: "an account",
+            self.Kind.COURSE: f"a course of {len(self.students)} students",
+            self.Kind.EXTENSION: "more time or resources",
+            self.Kind.MEMBER: f"{', '.join(self.students)} as a member",
+        }[self.Kind(self.kind)]
+        return f"{self.applicant} asks for {wish} on {self.site}, for the project “{self.project}”."

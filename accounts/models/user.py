@@ -14,7 +14,7 @@ class UserManager(BaseUserManager["User"]):
         return self.get(email=(username or "").strip().lower())
 
     def create_superuser(self, email: str, password: str | None = None) -> "User":
-        """For `manage.py createsuperuser`."""
+        """Add an administrator, for `manage.py createsuperuser`."""
         user = self.model(email=email.lower(), is_member=True, is_staff=True)
         user.set_password(password)
         user.save()
@@ -51,7 +51,7 @@ class User(AbstractBaseUser):
 
     @property
     def counts_as_employee(self) -> bool:
-        """On every site. One that lists the person's mail domain may count them too."""
+        """Return True for an employee on every site. A site may also count others by their mail domain."""
         return self.is_employee or self.affiliation == self.Affiliation.EMPLOYEE
 
     @property
@@ -65,7 +65,7 @@ class User(AbstractBaseUser):
 
     @cached_property
     def site_ids(self) -> list[int]:
-        """The sites to which an administrator is limited."""
+        """Return the ids of the sites to which an administrator is limited."""
         return list(self.sites.values_list("pk", flat=True)) if self.has_admin_rights else []
 
     @property

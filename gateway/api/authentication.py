@@ -1,4 +1,3 @@
-import re
 from typing import TYPE_CHECKING, cast
 
 from django.http import HttpRequest
@@ -9,13 +8,11 @@ from rest_framework.request import Request
 
 from accounts.codes import AccountCode
 from accounts.models import Token, User
-from accounts.tokens import find_token
-from sites.problems import Forbidden, Problem
+from accounts.users.tokens import find_token
+from core.errors import Forbidden, Problem
 
 if TYPE_CHECKING:  # DRF's views import this module
     from rest_framework.views import APIView
-
-_FOR_ONE_ACCOUNT = re.compile(r"/api/v1/(me|events|(sites|jobs)(/.*)?|accounts(?!/[^/]+/(members|extend))(/.*)?)", re.S)
 
 
 def bearer_secret(request: HttpRequest) -> str:
@@ -39,12 +36,19 @@ class BearerAuthentication(BaseAuthentication):
         return "Bearer"
 
 
+class OpenToAccountTokens:
+    """Marks a view that a token for one account may use. Its `@action`s can override both attributes."""
+
+    allows_account_token = True
+    changes_nothing = False  # a read-only token may use it, whatever its method
+
+
 class MayUseApi(BasePermission):
     def has_permission(self, request: Request, view: "APIView") -> bool:
-        changes = request.method not in SAFE_METHODS and getattr(view, "action", None) != "check"
+        changes = request.method not in SAFE_METHODS and not getattr(view, "changes_nothing", False)
         if changes and isinstance(request.auth, Token) and request.auth.read_only:
             raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "The token is read-only.", "Use another token."))
-        if getattr(request.user, "only_account", None) and not _FOR_ONE_ACCOUNT.fullmatch(request.path_info):
+        if getattr(request.user, "only_account", None) and not getattr(view, "allows_account_token", False):
             detail = "The token is limited to the jobs and files of one account."
             raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Use another token."))
         return request.user.is_authenticated

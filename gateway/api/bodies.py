@@ -10,10 +10,10 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
+from core.database import release_database
+from core.errors import Malformed, Problem, Refusal
 from gateway.api.codes import HttpCode
-from gateway.incoming import ENVIRON_KEY, IncomingBody
-from sites.links import release_database
-from sites.problems import Malformed, Problem, Refusal
+from gateway.slow_clients.body_reader import ENVIRON_KEY, IncomingBody
 
 MAX_DEPTH = 16
 MAX_VALUES = 250_000  # a copy may name 200,000 files
@@ -93,12 +93,12 @@ class OneFormat(DefaultContentNegotiation):
 
 
 def body(request: Request) -> object:
-    """No body counts as an empty object."""
+    """Return the parsed body. No body counts as an empty object."""
     return {} if request.stream is None else request.data
 
 
 def stated_length(request: HttpRequest | Request) -> int | None:
-    """None for a body that comes in chunks."""
+    """Return the Content-Length, or None for a chunked body."""
     length = request.META.get("CONTENT_LENGTH") or ""
     return None if "Transfer-Encoding" in request.headers else int(length) if length.isdecimal() else 0
 

@@ -1,4 +1,4 @@
-from sites.problems import Code
+from core.errors import Code
 
 
 class HttpCode(Code):

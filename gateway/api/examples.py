@@ -2,8 +2,9 @@
 
 from drf_spectacular.utils import OpenApiExample
 
-from sites.codes import InputCode, RuleCode
-from sites.problems import Problem
+from core.codes import InputCode
+from core.errors import Problem
+from sites.codes import RuleCode
 
 APPLICATION = OpenApiExample(
     "A student's request",

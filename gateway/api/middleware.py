@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from gateway.api.problems import http_problem
-from gateway.api.rates import meter
-from gateway.logs import View
+from gateway.api.errors import http_problem
+from gateway.api.throttling import meter
+from gateway.monitoring.json_logs import View
 
 # Their bodies go to the cluster as they come, and the account's grant is their limit.
 _UPLOADS = re.compile(r"/api/v1/accounts/[^/]+/(files/.+|archive)", re.S)

@@ -9,9 +9,9 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import Direction, OpenApiExample, OpenApiResponse
 
+from gateway.api.errors import MEDIA_TYPE, problem_body
 from gateway.api.examples import PROBLEMS
-from gateway.api.problems import MEDIA_TYPE, problem_body
-from gateway.api.shapes import ProblemDetailsSerializer
+from gateway.api.serializers import ProblemDetailsSerializer
 
 
 class Bearer(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -26,11 +26,13 @@ class Schema(AutoSchema):
     def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
         responses: dict[str, Any] = super()._get_response_bodies(direction)
         has_id = "{" in self.path
-        statuses = [400, 401, 429, 503, *[404] * has_id]
+        statuses = [400, 401, 429, 503]
+        if has_id:
+            statuses.append(404)
         if self.method != "GET":
             statuses.append(403)
         if self.method == "POST":
-            statuses += [413, 415, 422, *[409] * has_id]
+            statuses += [413, 415, 422, 409] if has_id else [413, 415, 422]
         if re.search(r"/(files|archive|folders|moves|copies|logs)\b", self.path):
             statuses += [403, 409, *([416] if self.method == "GET" else [411, 413, 507])]
         if re.search(r"/jobs/.*/(files|archive|logs)\b|/events$", self.path):
@@ -48,7 +50,10 @@ class Schema(AutoSchema):
 
 
 def defaults_in_words(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    """Generated clients take a field with a `default` as required, or send the default unasked."""
+    """Move each default into its field's description.
+
+    Generated clients take a field with a `default` as required, or send the default unasked.
+    """
     for schema in result["components"]["schemas"].values():
         for field in schema.get("properties", {}).values():
             if default := field.pop("default", None):

@@ -9,14 +9,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
-from gateway.api.shapes import Shape
-from jobs.census import censuses_of
+from gateway.api.authentication import OpenToAccountTokens
+from gateway.api.serializers import ResponseSerializer
+from jobs.availability import node_snapshots
 from sites.models import Site
 from sites.profiles.public import public_part
 from sites.schedulers.nodes import NodeState
+from sites.schedulers.registry import SCHEDULERS
 
 
-class MaintenanceSerializer(Shape):
+class MaintenanceSerializer(ResponseSerializer):
     """A window in which new jobs wait in the gateway."""
 
     starts_at = serializers.DateTimeField()
@@ -24,7 +26,7 @@ class MaintenanceSerializer(Shape):
     note = serializers.CharField(allow_blank=True)
 
 
-class GpuStockSerializer(Shape):
+class GpuStockSerializer(ResponseSerializer):
     """GPUs of one model."""
 
     model = serializers.CharField(help_text="The profile's name for it, or else the scheduler's.")
@@ -33,7 +35,7 @@ class GpuStockSerializer(Shape):
     free = serializers.IntegerField(allow_null=True, help_text="Null if the scheduler does not say.")
 
 
-class CardSerializer(Shape):
+class CardSerializer(ResponseSerializer):
     """What a Grid Engine load sensor reports of one GPU."""
 
     name = serializers.CharField(allow_blank=True)
@@ -42,7 +44,7 @@ class CardSerializer(Shape):
     processes = serializers.IntegerField(allow_null=True)
 
 
-class NodeSerializer(Shape):
+class NodeSerializer(ResponseSerializer):
     """Nothing is free on a node that is not up."""
 
     name = serializers.CharField()
@@ -56,7 +58,7 @@ class NodeSerializer(Shape):
     cards = CardSerializer(many=True)
 
 
-class AvailabilitySerializer(Shape):
+class AvailabilitySerializer(ResponseSerializer):
     gpus = GpuStockSerializer(many=True)
     nodes = NodeSerializer(many=True)
     measured_at = serializers.DateTimeField(allow_null=True, help_text="Null if the cluster has never answered.")
@@ -64,10 +66,10 @@ class AvailabilitySerializer(Shape):
     maintenance = MaintenanceSerializer(source="site.coming_windows", many=True)
 
 
-class SiteSerializer(Shape):
+class SiteSerializer(ResponseSerializer):
     name = serializers.CharField()
     title = serializers.CharField(source="profile.title", allow_blank=True)
-    scheduler = serializers.ChoiceField(["slurm", "sge"], source="profile.scheduler")
+    scheduler = serializers.ChoiceField(list(SCHEDULERS), source="profile.scheduler")
     health = serializers.ChoiceField(["ok", "degraded", "unreachable"], help_text="As of the latest login and poll.")
     polled_at = serializers.DateTimeField(allow_null=True, help_text="A site is polled only while it has jobs.")
     maintenance = MaintenanceSerializer(source="coming_windows", many=True, help_text="Those that have not ended.")
@@ -80,10 +82,10 @@ class SiteSerializer(Shape):
         return public_part(site.profile)
 
 
-class Sites(ReadOnlyModelViewSet[Site]):
+class Sites(OpenToAccountTokens, ReadOnlyModelViewSet[Site]):
     """The clusters, with what they offer and allow."""
 
-    queryset = Site.objects.prefetch_related("links", "windows")
+    queryset = Site.objects.prefetch_related("login_statuses", "windows")
     serializer_class = SiteSerializer
     lookup_field = "name"
     lookup_value_regex = "[a-z0-9_-]+"
@@ -92,6 +94,6 @@ class Sites(ReadOnlyModelViewSet[Site]):
     @extend_schema(responses=AvailabilitySerializer)
     @action(detail=True)
     def availability(self, request: Request, name: str) -> Response:
-        """Total and free GPUs by model, and each node. It comes from a cache, and says how old it is."""
+        """Show total and free GPUs by model, and each node. It comes from a cache, and says how old it is."""
         site = self.get_object()
-        return Response(AvailabilitySerializer(censuses_of([site])[site.pk]).data)
+        return Response(AvailabilitySerializer(node_snapshots([site])[site.pk]).data)

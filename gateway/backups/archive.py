@@ -11,7 +11,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 FORMAT = 1
-MANIFEST, DATABASE = "jobgate-backup.json", "database.sqlite3"
+MANIFEST = "jobgate-backup.json"
+DATABASE = "database.sqlite3"
 
 
 class BackupError(Exception):

@@ -22,7 +22,7 @@ LOCK_TRIES = 60
 
 @contextmanager
 def opened(file: Path) -> Iterator[BaseDatabaseWrapper]:
-    """The file as a database whose `alias` the ORM takes."""
+    """Open the file as a database whose `alias` the ORM takes."""
     options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"}  # it is only a draft
     given = {"ENGINE": "django.db.backends.sqlite3", "NAME": file, "OPTIONS": options}
     settings = connections.configure_settings({DEFAULT_DB_ALIAS: given})[DEFAULT_DB_ALIAS]
@@ -68,7 +68,7 @@ def snapshot(file: Path) -> None:
 
 @contextmanager
 def all_locked(shape: Apps) -> Iterator[None]:
-    """A transaction that no other can write beside. Readers go on, and see the rows as they were until it ends."""
+    """Open a transaction that locks out all other writers. Readers see the rows as they were until it ends."""
     if connection.vendor == "sqlite":
         # Checking references row by row takes minutes for 20,000 jobs. A draft's are checked beforehand.
         with connection.constraint_checks_disabled(), transaction.atomic():
@@ -97,8 +97,10 @@ def copy_rows(shape: Apps, *, source: BaseDatabaseWrapper, target: BaseDatabaseW
     quote = target.ops.quote_name
     with target.cursor() as cursor:
         for model in _tables(shape):
-            table, fields = quote(model._meta.db_table), model._meta.concrete_fields
-            columns, blanks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
+            table = quote(model._meta.db_table)
+            fields = model._meta.concrete_fields
+            columns = ", ".join(quote(str(field.column)) for field in fields)
+            blanks = ", ".join(["%s"] * len(fields))
             stored = model._base_manager.using(source.alias).values_list(*(field.attname for field in fields))
             rows = (
                 [field.get_db_prep_save(value, target) for field, value in zip(fields, row, strict=True)]

@@ -5,24 +5,24 @@ import os
 import sys
 from importlib import import_module
 
-from sites.problems import Refusal
+from core.errors import Refusal
 
 # For each command: its module, whether that needs Django to be imported, and a line of help.
 COMMANDS = {
     "demo": ("demo", False, "Run a gateway and a real Slurm on this machine, and walk a job through them."),
     "check": ("check", False, "Check a script or a job request against a site's rules."),
-    "serve": ("serving", False, "Run the whole gateway: web, worker and beat."),
+    "serve": ("serve", False, "Run the whole gateway: web, worker and beat."),
     "site": ("sites", True, "Discover, add, check, change and list clusters."),
     "maintenance": ("maintenance", True, "Announce, list and end a cluster's maintenance windows."),
     "user": ("users", True, "Add people, and set their passwords."),
     "token": ("tokens", True, "Make API tokens."),
-    "web": ("serving", False, "Run the web process alone."),
-    "worker": ("serving", False, "Run a worker alone."),
-    "beat": ("serving", False, "Run the worker's clock alone."),
+    "web": ("serve", False, "Run the web process alone."),
+    "worker": ("serve", False, "Run a worker alone."),
+    "beat": ("serve", False, "Run the worker's clock alone."),
     "backup": ("backups", False, "Save the database and the secret key."),
     "restore": ("backups", False, "Replace the database with a backup."),
     "rotate-key": ("keys", True, "Replace the secret key."),
-    "settings": ("variables", False, "Print every setting and its default."),
+    "settings": ("settings", False, "Print every setting and its default."),
     "codes": ("codes", False, "Print every code of an error, a warning or a job's reason."),
     "manage": ("manage", False, "Run one of Django's own commands, as manage.py does."),
 }
@@ -30,6 +30,9 @@ COMMANDS = {
 
 def main() -> None:
     name = next(iter(sys.argv[1:]), "")
+    if name == "--version":
+        print(f"jobgate {import_module('importlib.metadata').version('jobgate')}")
+        return
     if name not in COMMANDS:
         import_module("gateway.cli.apps").overview({name: summary for name, (*_, summary) in COMMANDS.items()})
     module_name, needs_django, _ = COMMANDS[name]
@@ -37,7 +40,7 @@ def main() -> None:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # looking for them reads every installed package's metadata
     if needs_django:
         import_module("gateway.cli.database").prepare()
-    module = import_module(f"gateway.cli.{module_name}")
+    module = import_module(f"gateway.cli.commands.{module_name}")
     gc.freeze()
     gc.enable()
     try:

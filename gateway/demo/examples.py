@@ -1,14 +1,14 @@
 """Example people, requests and jobs, so that every page has something to show. Nothing waits for the jobs."""
 
-from accounts.applications import request_account
-from accounts.decisions import approve
 from accounts.models import AccountRequest, User
-from accounts.people import add_user
-from accounts.shapes import Application, Approval
-from jobs.accepting import accept
-from jobs.orders import cancel
-from sites.spec import JobSpec
-from sites.validation import validate
+from accounts.requests.review import approve
+from accounts.requests.submit import request_account
+from accounts.schemas import Application, Approval
+from accounts.users.users import add_user
+from core.validation import validate
+from jobs.control.actions import cancel
+from jobs.submission.submit import submit_job
+from sites.specs.job import JobSpec
 
 TRAIN = {"name": "train", "gpus": 1, "gpu_memory": "16G", "memory": "32G", "disk": "100G"}
 WIDE = {"name": "wide", "gpus": 4, "gpu_memory": "32G", "memory": "128G", "disk": "1T"}
@@ -23,17 +23,18 @@ def add_examples(site: str, account: str) -> None:
 
     _ask(add_user(email="newcomer@example.edu"), site, "Example: birdsong recognition", TRAIN)
     waiting = _ask(add_user(email="applicant@example.edu"), site, "Example: storm forecasts", TRAIN, WIDE)
-    approve(request=waiting, actor=tutor, approval=Approval(note="An example of a tutor's word: I supervise this."))
+    approve(request=waiting, actor=tutor, approval=Approval(note="An example of a tutor's decision: I supervise this."))
 
     researcher = add_user(email="researcher@example.edu", employee=True)
     approve(request=_ask(researcher, site, "Example: language models", TRAIN, WIDE), actor=admin, approval=Approval())
     for gpus in (1, 2):
-        accept(sender=researcher, spec=_job(f"example-on-{gpus}", EPOCHS, gpus))
+        submit_job(sender=researcher, spec=_job(f"example-on-{gpus}", EPOCHS, gpus))
 
-    accept(sender=student, spec=_job("example-training", EPOCHS, account=account))
-    accept(sender=student, spec=_job("example-failure", TYPO, account=account))
+    submit_job(sender=student, spec=_job("example-training", EPOCHS, account=account))
+    submit_job(sender=student, spec=_job("example-failure", TYPO, account=account))
     cancel(
-        job=accept(sender=student, spec=_job("example-cancelled", EPOCHS, account=account, hold=True)), actor=student
+        job=submit_job(sender=student, spec=_job("example-cancelled", EPOCHS, account=account, hold=True)),
+        actor=student,
     )
 
 

@@ -14,7 +14,7 @@ from django.shortcuts import render
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.views.decorators.cache import never_cache
 
-from accounts.mailed_codes import SUBJECT
+from accounts.mail.messages import render_mail
 
 SHOWN = 100
 
@@ -46,7 +46,8 @@ def mailbox(request: HttpRequest) -> HttpResponse:
         for file in sorted(_folder().glob("*.json"), reverse=True)[:SHOWN]
     ]
     has_key = constant_time_compare(request.GET.get("key") or request.COOKIES.get("mailbox_key", ""), key())
-    shown = [mail if has_key or mail["subject"] != SUBJECT else mail | {"body": None} for mail in mails]
+    code_subject = render_mail("", "sign_in_code").subject
+    shown = [mail if has_key or mail["subject"] != code_subject else mail | {"body": None} for mail in mails]
     response = render(request, "demo/mailbox.html", {"mails": shown})
     if has_key:
         response.set_cookie("mailbox_key", key(), path=request.path, httponly=True, samesite="Lax")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
-from jobs.measurements import JobUsage
-from jobs.usage import Day
+from jobs.usage.gpu_hours import Day
+from jobs.usage.measurements import JobUsage
 
 MOST_COLUMNS = 60
 
@@ -32,7 +32,7 @@ class Chart:
 
 
 def usage_chart(days: Sequence[Day], today: date) -> Chart:
-    """By day, or by week once the days no longer fit. The last column ends today."""
+    """Lay out GPU hours by day, or by week once the days no longer fit. The last column ends today."""
     span = (today - days[0].date).days + 1 if days else 1
     step = 1 if span <= MOST_COLUMNS else 7
     count = min(MOST_COLUMNS, max(30, math.ceil(span / step)))
@@ -42,11 +42,13 @@ def usage_chart(days: Sequence[Day], today: date) -> Chart:
         if day.date >= first:  # a cluster's clock may be ahead of ours
             groups[min(count - 1, (day.date - first).days // step)].append(day)
     sums = [sum(day.gpu_hours for day in group) for group in groups]
-    top, slot = _round_above(max(sums)), 100 / count
+    top = _round_above(max(sums))
+    slot = 100 / count
     columns = []
     for index, (group, hours) in enumerate(zip(groups, sums, strict=True)):
         height = max(1, 100 * hours / top) if group else 0
-        start, jobs = first + timedelta(days=index * step), sum(day.jobs for day in group)
+        start = first + timedelta(days=index * step)
+        jobs = sum(day.jobs for day in group)
         columns.append(Column(start, jobs, hours, (index + 0.12) * slot, 100 - height, height))
     return Chart("day" if step == 1 else "week", top, top / 2, slot * 0.76, columns)
 
@@ -63,7 +65,7 @@ class Plot:
 
 
 def job_plots(usage: JobUsage, *, cpus: int | None, memory_mib: int | None) -> list[Plot]:
-    """A step for each point, and a gap where nothing was measured."""
+    """Lay out a job's measurements, with a step for each point and a gap where nothing was measured."""
     figures: list[tuple[str, str, float | None, Callable[[float], str]]] = [
         ("GPU use", "gpu_percent", 100, "{:.0f}%".format),
         ("GPU memory", "gpu_memory_mib", usage.gpu_memory_mib, _gigabytes),
@@ -77,13 +79,16 @@ def job_plots(usage: JobUsage, *, cpus: int | None, memory_mib: int | None) -> l
         if len(values) < 2 or all(value is None for value in values):
             continue
         top = max(asked or 1, *(value or 0 for value in values))
-        outline, gaps = "", []
+        outline = ""
+        gaps = []
         for (left, right), (before, value) in zip(pairwise(edges), pairwise([None, *values]), strict=True):
             if value is None:
                 outline += "" if before is None else "V100"
                 gaps.append((left, right - left))
             else:
-                outline += f"M{left:.2f} 100" * (before is None) + f"V{100 - 100 * value / top:.1f}H{right:.2f}"
+                if before is None:
+                    outline += f"M{left:.2f} 100"
+                outline += f"V{100 - 100 * value / top:.1f}H{right:.2f}"
         outline += "" if values[-1] is None else "V100"
         plots.append(Plot(title, words(top), outline, gaps, 100 - 100 * asked / top if asked and asked < top else None))
     return plots

@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from accounts.events.kinds import EventKind
 from accounts.models import AccountRequest, Event
 from jobs.models import Job
 
-Kind, State = AccountRequest.Kind, AccountRequest.State
+Kind = AccountRequest.Kind
+State = AccountRequest.State
 
 LATEST = 50
-_WORDS = {
-    "account_request.created": "Sent",
-    "account_request.revised": "Answered or changed",
-    "account_request.tutor_approved": "The tutor agreed",
-    "account_request.tutor_reminded": "The tutor was reminded",
-    "account_request.asked_back": "A question was asked",
-    "account_request.rejected": "Turned down",
+_WORDS: dict[str, str] = {
+    EventKind.REQUEST_CREATED: "Sent",
+    EventKind.REQUEST_REVISED: "Answered or changed",
+    EventKind.REQUEST_TUTOR_APPROVED: "The tutor agreed",
+    EventKind.REQUEST_TUTOR_REMINDED: "The tutor was reminded",
+    EventKind.REQUEST_NEEDS_INFO: "A question was asked",
+    EventKind.REQUEST_REJECTED: "Turned down",
 }
 
 
@@ -41,7 +43,7 @@ def history_of(subject: AccountRequest | Job) -> list[Entry]:
 
 
 def steps_of(asked: AccountRequest) -> list[tuple[str, str]]:
-    """Each step, and whether it is `done`, is due `now`, has `stopped` the request, or lies `ahead`."""
+    """Return each step of a request, and whether it is `done`, is due `now`, has `stopped` it, or lies `ahead`."""
     names = ["Sent", *(["Tutor"] if asked.tutor_email else [])]
     if not (asked.kind == Kind.MEMBER and asked.tutor_email) or asked.state == State.PENDING_ADMIN:
         names.append("Administrator")
@@ -49,5 +51,5 @@ def steps_of(asked: AccountRequest) -> list[tuple[str, str]]:
     if asked.state == State.APPROVED:
         return [(name, "done") for name in names]
     reached = min(2 if asked.tutor_agreed_at else 1, len(names) - 2)
-    marks = ["done"] * reached + ["now" if asked.is_open else "stopped"] + ["ahead"] * (len(names) - reached - 1)
-    return list(zip(names, marks, strict=True))
+    statuses = ["done"] * reached + ["now" if asked.is_open else "stopped"] + ["ahead"] * (len(names) - reached - 1)
+    return list(zip(names, statuses, strict=True))

@@ -1,33 +1,33 @@
 from django.urls import path
 
-from gateway.portal import (
+from gateway.portal.views import (
     account_requests,
     accounts,
-    applying,
     job_form,
     job_list,
     jobs,
     overview,
     report,
+    request_form,
     sites,
     tokens,
-    tutoring,
+    tutors,
 )
 
 urlpatterns = [
     path("", overview.overview, name="overview"),
     path("my-data", overview.own_data, name="own_data"),
-    path("requests/new", applying.new_request, name="new_request"),
+    path("requests/new", request_form.new_request, name="new_request"),
     path("requests/<uuid:pk>", account_requests.request_page, name="request"),
-    path("requests/<uuid:pk>/edit", applying.edit_request, name="edit_request"),
+    path("requests/<uuid:pk>/edit", request_form.edit_request, name="edit_request"),
     path("requests/<uuid:pk>/answer", account_requests.answer, name="answer_request"),
     path("requests/<uuid:pk>/decide", account_requests.decide, name="decide_request"),
     path("requests/<uuid:pk>/withdraw", account_requests.withdraw, name="withdraw_request"),
-    path("tutor", tutoring.tutor_link, name="tutor_link"),
-    path("students", tutoring.students, name="students"),
-    path("students/approve", tutoring.approve_several, name="approve_several"),
+    path("tutor", tutors.tutor_link, name="tutor_link"),
+    path("students", tutors.students, name="students"),
+    path("students/approve", tutors.approve_several, name="approve_several"),
     path("accounts/<uuid:pk>", accounts.account_page, name="account"),
-    path("accounts/<uuid:pk>/extend", applying.extend, name="extend_account"),
+    path("accounts/<uuid:pk>/extend", request_form.extend, name="extend_account"),
     path("accounts/<uuid:pk>/members", accounts.add_member, name="add_member"),
     path("accounts/<uuid:pk>/members/remove", accounts.remove_member, name="remove_member"),
     path("tokens", tokens.tokens, name="tokens"),

@@ -13,7 +13,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
     _last_given: ClassVar[float] = 0
 
     def get_new_connection(self, conn_params: Any) -> Any:
-        """The pool's time limit is short, to tell that the database is down. A line that moves is no sign of that."""
+        """Get a connection from the pool.
+
+        Keep waiting while other threads get theirs: the pool is then busy, not down.
+        """
         deadline = time.monotonic() + LONGEST_WAIT_SECONDS
         while True:
             try:
@@ -26,7 +29,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 return connection
 
     def _checked_connection(self, conn_params: Any) -> Any:
-        """A restart breaks all of the pool's connections. The stock check sleeps after each, and times out."""
+        """Get a connection that works.
+
+        A restart breaks all of the pool's connections. The stock check sleeps after each, and times out.
+        """
         connection = super().get_new_connection(conn_params)
         if not self.pool:
             return connection

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 from jobs.files.paths import as_bytes, join, readable
-from sites.remote.errors import NoAnswer
+from sites.ssh.errors import NoAnswer
 
 KINDS = {"f": "file", "d": "folder", "l": "link"}
 LATEST_MTIME = 253_402_300_799  # the end of the year 9999
@@ -51,7 +51,7 @@ class Entry:
 
 
 def read_entry(record: str, path: str) -> Entry:
-    """`record` is in `jg_format`, and names the entry from `path` on."""
+    """Parse a directory entry. `record` is in `jg_format`, and names the entry from `path` on."""
     if not (found := _RECORD.fullmatch(record)):
         raise NoAnswer("The cluster's answer cannot be read. It needs GNU find.")
     kind, size, mtime, mode, name = found.groups()

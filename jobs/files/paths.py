@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import PlainValidator, WithJsonSchema
 
-from jobs.file_codes import FileCode
-from sites.codes import InputCode
-from sites.validation import BadValue, shown
+from core.codes import InputCode
+from core.validation import BadValue, quote_value
+from jobs.codes import FileCode
 
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 3500  # Linux takes 4,095, and the workspace's own path comes first
@@ -25,9 +25,9 @@ def readable(path: str) -> str:
 
 
 def clean_path(given: object) -> str:
-    """Without `.` and doubled slashes. The workspace itself is the empty path."""
+    """Validate a path, and remove `.` and doubled slashes. The workspace itself is the empty path."""
     if not isinstance(given, str):
-        raise BadValue(f"{shown(given)} is not a path.", 'Give text, such as "code/train.py".')
+        raise BadValue(f"{quote_value(given)} is not a path.", 'Give text, such as "code/train.py".')
     try:
         raw = as_bytes(given)
     except UnicodeEncodeError:
@@ -35,12 +35,12 @@ def clean_path(given: object) -> str:
     names = [name for name in raw.split(b"/") if name not in (b"", b".")]
     if raw.startswith(b"/") or b".." in names:
         fix = "Give a path from the workspace's root, without `..` and without a leading slash."
-        raise BadValue(f"{shown(given)} may lead outside the workspace.", fix, InputCode.PATH_OUTSIDE_WORKSPACE)
+        raise BadValue(f"{quote_value(given)} may lead outside the workspace.", fix, InputCode.PATH_OUTSIDE_WORKSPACE)
     if b"\0" in raw:
         raise BadValue("The path holds a NUL byte.", "Remove it.", FileCode.INVALID_PATH)
     if len(raw) > MAX_PATH_BYTES or any(len(name) > MAX_NAME_BYTES for name in names):
         fix = f"Use at most {MAX_NAME_BYTES} bytes for a name, and {MAX_PATH_BYTES} for a path."
-        raise BadValue(f"{shown(given)} is too long.", fix, FileCode.INVALID_PATH)
+        raise BadValue(f"{quote_value(given)} is too long.", fix, FileCode.INVALID_PATH)
     return from_bytes(b"/".join(names))
 
 

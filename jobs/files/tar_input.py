@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tarfile import BLOCKSIZE, ReadError
 from typing import Any
 
-from sites.remote.streams import CHUNK_BYTES
+from sites.ssh.streams import CHUNK_BYTES
 
 MAX_HEADER_BYTES = 64 << 10
 MAX_PADDING_BYTES = 16 << 20
@@ -31,7 +31,8 @@ class TarInput:
     def __init__(self, read: Callable[[int], bytes]) -> None:
         body = io.BufferedReader(_Body(read), CHUNK_BYTES)
         self._file = gzip.GzipFile(fileobj=body) if body.peek(2).startswith(b"\x1f\x8b") else body
-        self._position, self._last = 0, b""
+        self._position = 0
+        self._last = b""
         self.allow(MAX_HEADER_BYTES)
 
     def allow(self, count: int) -> None:
@@ -56,7 +57,10 @@ class TarInput:
         return True
 
     def require_end(self) -> None:
-        """tarfile takes a cut or a broken header for the end. Reading on also has gzip check its sum."""
+        """Check that the archive is complete.
+
+        tarfile takes a cut or a broken header for the end. Reading on also has gzip check its sum.
+        """
         if self._last != bytes(BLOCKSIZE):
             raise ReadError("it is cut short, or has a broken header")
         for _ in range(MAX_PADDING_BYTES // CHUNK_BYTES):

@@ -1,19 +1,19 @@
+from jobs.models.external_job import ExternalJob
 from jobs.models.job import Job
-from jobs.models.parts import Dependency, Label, Measurement, Payload, TaskSheet
-from jobs.models.stray import StrayJob
+from jobs.models.parts import ArrayTasks, Dependency, Label, Measurement, Payload
 from jobs.models.sweep import Sweep
-from jobs.models.totals import DayTotal, PersonTotal, ShapeTotal
+from jobs.models.totals import DayTotal, SizeTotal, UserTotal
 
 __all__ = [
+    "ArrayTasks",
     "DayTotal",
     "Dependency",
+    "ExternalJob",
     "Job",
     "Label",
     "Measurement",
     "Payload",
-    "PersonTotal",
-    "ShapeTotal",
-    "StrayJob",
+    "SizeTotal",
     "Sweep",
-    "TaskSheet",
+    "UserTotal",
 ]

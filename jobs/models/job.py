@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import Account, User
 from jobs.states import OPEN, State
 from sites.models import Site
-from sites.schedulers.interface import scheduler_name
+from sites.schedulers.records import scheduler_name
 
 TIME_TO_OPEN = timedelta(minutes=1)
 
@@ -44,7 +44,7 @@ class Job(models.Model):
     reason = models.CharField(max_length=40, blank=True)
     detail = models.TextField()
     exit_code = models.IntegerField(null=True, blank=True)
-    scheduler_job_id = models.CharField(max_length=20, blank=True)
+    scheduler_job_id = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
@@ -57,14 +57,16 @@ class Job(models.Model):
     wipe_due_at = models.DateTimeField(null=True, blank=True, help_text="Set while its secrets may be on the cluster.")
     is_sealed = models.BooleanField(default=False, help_text="Its folder says that it has ended.")
     pruned_at = models.DateTimeField(null=True, blank=True, help_text="When its folder was emptied.")
-    is_rolled_up = models.BooleanField(default=False, help_text="It is in the totals of `jobs.rollup`.")
+    is_rolled_up = models.BooleanField(default=False, help_text="It is in the totals of `jobs.usage.rollup`.")
 
     on_hold = models.BooleanField(
         default=False, help_text="What the owner wants, which the scheduler may not know yet."
     )
     held_by_admin = models.BooleanField(default=False, help_text="Then only an administrator can release it.")
-    order = models.CharField(max_length=10, blank=True, help_text="A cancel, hold or release that is not done yet.")
-    order_due_at = models.DateTimeField(null=True, blank=True)
+    pending_action = models.CharField(
+        max_length=10, blank=True, help_text="A cancel, hold or release that is not done yet."
+    )
+    action_due_at = models.DateTimeField(null=True, blank=True)
     cancel_taken = models.BooleanField(default=False, help_text="The scheduler has accepted the cancel.")
 
     class Meta:
@@ -104,12 +106,15 @@ class Job(models.Model):
 
     @property
     def task_counts(self) -> dict[str, int] | None:
-        """Until a poll has seen them, the tasks are where their job is."""
+        """Count an array's tasks by state. Until a poll has seen them, they are in their job's state."""
         return (self.polled_counts or {self.state: len(self.tasks)}) if self.tasks else None
 
     def first_due_at(self) -> datetime:
-        """A dispatcher only withdraws an interactive job, so its terminal gets a head start."""
-        return timezone.now() + TIME_TO_OPEN * self.interactive
+        """Return when a dispatcher may first take the job.
+
+        A dispatcher only withdraws an interactive job, so its terminal gets a head start.
+        """
+        return timezone.now() + TIME_TO_OPEN if self.interactive else timezone.now()
 
     @property
     def scheduler_name(self) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 
 from jobs.models.job import Job
-from sites.verdict import Launch
+from sites.specs.verdict import Launch
 
 
 class Payload(models.Model):
@@ -29,11 +29,11 @@ class Payload(models.Model):
         return {"script": self.launch_json["script"], **self.request}
 
 
-class TaskSheet(models.Model):
+class ArrayTasks(models.Model):
     """The states of an array's tasks. It is one row, so that a poll reads and writes 10,000 as cheaply as ten."""
 
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
-    text = models.TextField(help_text="JSON: see `jobs.task_sheets`.")
+    text = models.TextField(help_text="JSON: see `jobs.tracking.array_tasks`.")
 
     def __str__(self) -> str:
         return str(self.job_id)
@@ -43,7 +43,7 @@ class Measurement(models.Model):
     """What an ended job used, if anything was measured. It is kept apart so that lists do not load it."""
 
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
-    text = models.TextField(help_text="JSON: see `jobs.measuring`.")
+    text = models.TextField(help_text="JSON: see `jobs.usage.statistics`.")
 
     def __str__(self) -> str:
         return str(self.job_id)

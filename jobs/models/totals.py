@@ -4,7 +4,7 @@ from accounts.models import Account, User
 
 
 class Total(models.Model):
-    """Sums over ended jobs: see `jobs.rollup`. A day is counted from 1970, in UTC."""
+    """Sums over ended jobs: see `jobs.usage.rollup`. A day is counted from 1970, in UTC."""
 
     count = models.BigIntegerField()
     used = models.BigIntegerField(help_text="GPU seconds.")
@@ -13,7 +13,7 @@ class Total(models.Model):
         abstract = True
 
 
-class PersonTotal(Total):
+class UserTotal(Total):
     account = models.ForeignKey(Account, models.PROTECT, related_name="totals", db_index=False)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20)
@@ -36,7 +36,7 @@ class DayTotal(Total):
         return f"{self.count} on day {self.day}"
 
 
-class ShapeTotal(Total):
+class SizeTotal(Total):
     span = models.IntegerField(help_text="Days. Each job is in one row of each span.")
     day = models.IntegerField(help_text="The first of those on which the jobs were sent.")
     account = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)

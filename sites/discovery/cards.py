@@ -43,14 +43,17 @@ class Model:
 
 
 def card_in(text: str) -> str:
-    """The table's name of the card that the text names, or nothing."""
+    """Return the table's name of the card that the text names, or nothing."""
     plain = _BRANDS.sub(" ", text.lower())
     found = [name for cards in _CARDS.values() for name in cards if re.search(_pattern(name), plain)]
     return max(found, key=len, default="")
 
 
 def identify(text: str, *, hints: Sequence[str] = (), reported_mib: int | None = None) -> Model:
-    """`hints` are further names that may tell the memory. A card reports a little less than its nominal memory."""
+    """Identify a GPU model.
+
+    `hints` are further names that may tell the memory. A card reports a little less than its nominal memory.
+    """
     name = card_in(text)
     capability, sizes = next(((key, cards[name]) for key, cards in _CARDS.items() if name in cards), (None, ()))
     is_amd = name.startswith("mi") if name else re.search("amd|radeon", text.lower())  # in `amd_a100`, the CPU is
@@ -64,7 +67,8 @@ def identify(text: str, *, hints: Sequence[str] = (), reported_mib: int | None =
     elif reported_mib and (large_enough := [gb for gb in sizes if gb * 1024 >= reported_mib]):
         gb = large_enough[0]
     elif reported_mib:
-        gb, doubt = math.ceil(reported_mib / 1024), f"Rounded up from the {reported_mib} MiB that the hosts report."
+        gb = math.ceil(reported_mib / 1024)
+        doubt = f"Rounded up from the {reported_mib} MiB that the hosts report."
     elif sizes:
         gb = (hinted or sizes)[0]
         if not hinted and len(sizes) > 1:
@@ -76,7 +80,10 @@ def identify(text: str, *, hints: Sequence[str] = (), reported_mib: int | None =
 
 
 def _pattern(name: str) -> str:
-    """Any mark may stand between the parts. Sites often drop a GeForce's letters, as in `2080ti`."""
+    """Build the regex for a card's name.
+
+    Any punctuation may part its words, and a GeForce may lack its letters: `2080ti`.
+    """
     parts = re.findall(r"titan|rtx|[a-z]+|\d+", re.sub(r"^[gr]tx(?=\d0[5-9]0)", "", name))
     before = r"(?<![a-z])" if parts[0].isalpha() else r"(?:(?<![a-z\d])|(?<=[gr]tx))"
     return before + "[-_ ]*".join(parts) + (r"(?![a-z])" if parts[-1].isalpha() else r"(?!\d)")

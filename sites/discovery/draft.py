@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from core.units import format_duration, format_size
 from sites.discovery.cards import UNKNOWN_MIB, Model
 from sites.discovery.survey import QueueFacts
-from sites.units import format_duration, format_size
 
 HEADER = """\
 # Made by `jobgate site discover`, and ready for `jobgate site add`. docs/profiles.md explains the keys.
@@ -23,7 +23,7 @@ class Table:
         return any(line.startswith(f"{_key(key)} = ") for line in self.lines)
 
     def set(self, key: str, value: object, note: str = "") -> None:
-        """A value of None is left out."""
+        """Write a key. A value of None is left out."""
         if value is not None:
             self.lines.append(f"{_key(key)} = {_value(value)}" + (f"  # {_printable(note)}" if note else ""))
 
@@ -63,7 +63,7 @@ class Draft:
         return table
 
     def queue(self, queue: QueueFacts, nodes: Iterable[dict[str, object]]) -> Table:
-        """Nodes that are described alike become one entry."""
+        """Write a queue's table. Nodes that are described alike become one entry."""
         table = self.table("queues", queue.name)
         for doubt in queue.doubts:
             table.check(doubt)

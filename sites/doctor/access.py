@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 
 import paramiko
 
-from sites.doctor.visit import Finding, Outcome, Visit, failed, passed, warning
-from sites.remote.connection import Connection
-from sites.remote.errors import HostKeyRefused, LoginRefused, Misconfigured, SshError
-from sites.remote.keys import certificate_of, private_key
+from sites.doctor.findings import Finding, Outcome, failed, passed, warning
+from sites.doctor.session import Session
 from sites.same_host import overlaps
+from sites.ssh.connection import Connection
+from sites.ssh.errors import HostKeyRefused, LoginRefused, Misconfigured, SshError
+from sites.ssh.keys import certificate_of, private_key
 
 MAX_REFUSALS = 2  # fail2ban's default is a ban after 5
 FAR_FUTURE = 2**33
@@ -41,8 +42,8 @@ jg_is_open() {
 }"""
 
 
-def hosts(visit: Visit) -> Iterator[Finding]:
-    site = visit.site
+def hosts(session: Session) -> Iterator[Finding]:
+    site = session.site
     down = []
     for host in site.hosts:
         connection = Connection(replace(site.login(site.user), hosts=(host,)))
@@ -52,7 +53,7 @@ def hosts(visit: Visit) -> Iterator[Finding]:
             fix = f"Once the site has confirmed the key, put its line from ssh-keyscan into {site.known_hosts_file}."
             yield failed("host key", error.details, fix)
         except Misconfigured as error:
-            yield _no_login(visit, site.user, error)
+            yield _no_login(session, site.user, error)
             if isinstance(error, LoginRefused):
                 break
         except SshError as error:
@@ -60,49 +61,49 @@ def hosts(visit: Visit) -> Iterator[Finding]:
         else:
             yield passed("host key", f"{host} shows a key that {site.known_hosts_file} trusts.")
             yield passed("login", f"{site.user} gets in on {host}.")
-            visit.hosts.append(host)
-            if visit.connections.setdefault(site.user, connection) is not connection:
+            session.hosts.append(host)
+            if session.connections.setdefault(site.user, connection) is not connection:
                 connection.close()
     for detail in down:
         fix = f"Check the host, the network, and --host, --port and --jump of `jobgate site update {site.name}`."
-        yield (warning if visit.hosts else failed)("login host", detail, fix)
+        yield (warning if session.hosts else failed)("login host", detail, fix)
 
 
-def pool(visit: Visit) -> Iterator[Finding]:
+def pool(session: Session) -> Iterator[Finding]:
     failures = 0
-    for user in visit.site.pool:
+    for user in session.site.pool:
         if failures == MAX_REFUSALS:
             yield Finding(
                 Outcome.SKIPPED, "login", f"{user} and the rest of the pool: more failures could bring a ban."
             )
             break
-        connection = Connection(replace(visit.site.login(user), hosts=(visit.hosts[0],)))
+        connection = Connection(replace(session.site.login(user), hosts=(session.hosts[0],)))
         try:
             connection.open()
         except SshError as error:
             failures += 1
-            yield _no_login(visit, user, error)
+            yield _no_login(session, user, error)
         else:
-            visit.connections[user] = connection
-    if visit.site.pool and visit.runners:
-        yield passed("login", f"{len(visit.runners)} of the pool's {len(visit.site.pool)} accounts get in.")
+            session.connections[user] = connection
+    if session.site.pool and session.runners:
+        yield passed("login", f"{len(session.runners)} of the pool's {len(session.site.pool)} accounts get in.")
 
 
-def other_sites(visit: Visit) -> Iterator[Finding]:
-    for overlap in sorted(overlaps(visit.site)):
+def other_sites(session: Session) -> Iterator[Finding]:
+    for overlap in sorted(overlaps(session.site)):
         fix = "Give each site a --pool of its own, and close one of any two accounts that share a Unix user."
         yield failed("other sites", str(overlap), fix)
 
 
-def _no_login(visit: Visit, user: str, error: SshError) -> Finding:
-    fix = f"Mend that until `ssh -i {visit.site.login(user).key_file} -l {user}` gets in without a question."
+def _no_login(session: Session, user: str, error: SshError) -> Finding:
+    fix = f"Mend that until `ssh -i {session.site.login(user).key_file} -l {user}` gets in without a question."
     return failed(
-        "login", error.details, f"{fix} `jobgate site update {visit.site.name}` then ends the gateway's pause."
+        "login", error.details, f"{fix} `jobgate site update {session.site.name}` then ends the gateway's pause."
     )
 
 
-def keys(visit: Visit) -> Iterator[Finding]:
-    site = visit.site
+def keys(session: Session) -> Iterator[Finding]:
+    site = session.site
     for file in dict.fromkeys(filter(None, [site.control_key_file, site.key_file, site.jump_key_file])):
         certificate = certificate_of(private_key(file, site.passphrase_file))
         if certificate and certificate.valid_before < FAR_FUTURE:
@@ -113,22 +114,22 @@ def keys(visit: Visit) -> Iterator[Finding]:
         detail = f"There is no pool: jobs run as {site.user}, and {outcome}."
         yield warning("keys", detail, f"Get service accounts, and run `jobgate site update {site.name} --pool A,B`.")
         return
-    pools_key = _key_of(visit, site.pool[0])
-    if _key_of(visit, site.user) == pools_key:
+    pools_key = _key_of(session, site.pool[0])
+    if _key_of(session, site.user) == pools_key:
         fix = f"Give it a key of its own, and run `jobgate site update {site.name} --control-key FILE`."
         yield warning("keys", f"The control account {site.user} shares its key with the pool.", fix)
-    elif holding := _key_files(visit, site.user, pools_key)[1]:
+    elif holding := _key_files(session, site.user, pools_key)[1]:
         detail = f"The control account {site.user} has a key of its own, but {holding[0]} lets the pool's key in too."
         yield warning("keys", detail, "Remove that line, or give the control account a file of its own.")
     else:
         yield passed("keys", f"The control account {site.user} has a key of its own.")
 
 
-def authorized_keys(visit: Visit) -> Iterator[Finding]:
+def authorized_keys(session: Session) -> Iterator[Finding]:
     exposed = {}
-    for user in dict.fromkeys([visit.runner, *visit.runners]):
-        files = shlex.join(_key_files(visit, user, _key_of(visit, user))[0])
-        if found := visit.ask(
+    for user in dict.fromkeys([session.runner, *session.runners]):
+        files = shlex.join(_key_files(session, user, _key_of(session, user))[0])
+        if found := session.ask(
             user, f'for file in {files}; do ! jg_is_open "$file" || echo "$file"; done', _IS_OPEN
         ).text:
             exposed[user] = found.splitlines()[0]
@@ -136,29 +137,30 @@ def authorized_keys(visit: Visit) -> Iterator[Finding]:
         yield passed("authorized_keys", "No job can change the keys that its service account accepts.")
         return
     user, file = next(iter(exposed.items()))
-    detail = f"A job of {', '.join(exposed)} could add a key to its own account, and so log in past the gateway"
+    detail = f"A job of {', '.join(exposed)} could add a key to its own account, and so log in without the gateway"
     fix = "In sshd_config, give these accounts `AuthorizedKeysFile /etc/ssh/keys/%u`, in files that root owns."
-    if visit.ask(user, _READ_SSHD_CONFIG).status == 0:
+    if session.ask(user, _READ_SSHD_CONFIG).status == 0:
         yield warning("authorized_keys", f"{detail}: it can write {file}.", fix)
     else:
         yield warning("authorized_keys", f"{detail}, if sshd reads {file}. Its settings cannot be read.", fix)
 
 
-def _key_of(visit: Visit, user: str) -> paramiko.PKey:
-    return private_key(visit.site.login(user).key_file, visit.site.passphrase_file)
+def _key_of(session: Session, user: str) -> paramiko.PKey:
+    return private_key(session.site.login(user).key_file, session.site.passphrase_file)
 
 
-def _key_files(visit: Visit, user: str, key: paramiko.PKey) -> tuple[list[str], list[str]]:
-    """The files that sshd reads for the user, and those of them that hold the key.
+def _key_files(session: Session, user: str, key: paramiko.PKey) -> tuple[list[str], list[str]]:
+    """Return the files that sshd reads for the user, and those of them that hold the key.
 
     A `Match` block is not evaluated. It is taken to apply if its files hold the account's own key.
     """
-    answers = visit.connections[user].run({"home": 'printf %s "$HOME"', "uid": "id -u", "config": _READ_SSHD_CONFIG})
+    answers = session.connections[user].run({"home": 'printf %s "$HOME"', "uid": "id -u", "config": _READ_SSHD_CONFIG})
     tokens = {"%h": answers["home"].text, "%u": user, "%U": answers["uid"].text.strip(), "%%": "%"}
     general, *blocks = re.split(r"(?im)^\s*match\s", answers["config"].text)
     setting = re.compile(r"(?im)^\s*AuthorizedKeysFile[\s=]+(.+)")
     lines = [*(line for block in blocks for line in setting.findall(block)), *setting.findall(general)[:1]]
-    lines += [USUAL_FILES] * (not setting.search(general))
+    if not setting.search(general):
+        lines.append(USUAL_FILES)
 
     def paths(line: str) -> list[str]:
         names = [re.sub("%[huU%]", lambda token: tokens[token[0]], name.strip('"')) for name in line.split()]
@@ -166,9 +168,9 @@ def _key_files(visit: Visit, user: str, key: paramiko.PKey) -> tuple[list[str], 
 
     def holding(files: list[str], sought: paramiko.PKey) -> list[str]:
         grep = shlex.join(["grep", "-lsF", "-D", "skip", sought.get_base64(), "/dev/null", *files])
-        return visit.ask(user, grep).text.splitlines()
+        return session.ask(user, grep).text.splitlines()
 
     choices = [paths(line) for line in lines]
-    own = _key_of(visit, user)
+    own = _key_of(session, user)
     files = next((each for each in choices[:-1] if holding(each, own)), choices[-1])
     return files, holding(files, key)

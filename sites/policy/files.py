@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from core.validation import BadValue, quote_value
 from sites.codes import AdviceCode
-from sites.findings import Findings
-from sites.scripts.paths import (
+from sites.directives.dialect import Dialects
+from sites.directives.parsed import Requested
+from sites.directives.paths import (
     FileNaming,
     below_workspace,
     inside_workspace,
@@ -13,23 +15,28 @@ from sites.scripts.paths import (
     require_short,
     unexpanded_variable,
 )
-from sites.scripts.wishes import Wishes
-from sites.spec import JobSpec
-from sites.validation import BadValue, shown
-from sites.verdict import Launch
+from sites.specs.diagnostics import Diagnostics
+from sites.specs.job import JobSpec
+from sites.specs.verdict import Launch
 
 _NO_FILE = ("/dev/null", "none")
 
 
-def with_folders(launch: Launch, spec: JobSpec, wishes: Wishes, workspace: str | None, found: Findings) -> Launch:
-    """The request's `workdir` is where sbatch or qsub would be called, so the script's own folder starts from it."""
-    submit_dir, line = ".", found.lines.pop("workdir", None)
+def with_folders(
+    launch: Launch, spec: JobSpec, requested: Requested, workspace: str | None, found: Diagnostics
+) -> Launch:
+    """Add the job's folders to the launch.
+
+    The request's `workdir` is where sbatch or qsub would be called, so the script's own folder starts from it.
+    """
+    submit_dir = "."
+    line = found.lines.pop("workdir", None)
     with found.reading("workdir"):
         submit_dir = inside_workspace(spec.workdir or ".", ".", workspace)
     workdir = submit_dir
-    if wishes.workdir and line:
+    if requested.workdir and line:
         try:
-            workdir = _scripts_folder(wishes.workdir, submit_dir, workspace)
+            workdir = _scripts_folder(requested.workdir, submit_dir, workspace)
         except BadValue as bad:
             if spec.workdir:
                 detail = f"{bad.detail} The job starts in the request's `workdir`."
@@ -41,58 +48,61 @@ def with_folders(launch: Launch, spec: JobSpec, wishes: Wishes, workspace: str |
 
 def _scripts_folder(path: str, submit_dir: str, workspace: str | None) -> str:
     folder = inside_workspace(path, submit_dir, workspace)
-    if variable := unexpanded_variable(folder if is_absolute(path) else path, "slurm"):
-        raise BadValue(f"{shown(variable)} is not expanded in a directive.", "Write the folder's name out.")
+    if variable := unexpanded_variable(folder if is_absolute(path) else path):
+        raise BadValue(f"{quote_value(variable)} is not expanded in a directive.", "Write the folder's name out.")
     return folder
 
 
-def with_streams(launch: Launch, wishes: Wishes, workspace: str | None, found: Findings) -> Launch:
+def with_streams(
+    launch: Launch, requested: Requested, dialects: Dialects, workspace: str | None, found: Diagnostics
+) -> Launch:
     """Give a script with directives the files that its scheduler would. Other output stays in the job's folder."""
-    if not wishes.dialect:
+    if not requested.dialect:
         return launch
-    naming = FileNaming(wishes.dialect, launch.name, is_array=bool(launch.tasks))
+    naming = FileNaming(dialects.of(requested), launch.name, is_array=bool(launch.tasks))
     files: dict[str, str | None] = dict.fromkeys(["stdin", "stdout", "stderr"])
     with found.reading("stdin"):
-        files["stdin"] = _input(wishes.stdin, naming)
-    for stream in ["stdout"] if wishes.join_output else ["stdout", "stderr"]:
+        files["stdin"] = _input(requested.stdin, naming)
+    for stream in ["stdout"] if requested.join_output else ["stdout", "stderr"]:
         with found.reading(stream):
-            files[stream] = _output(stream, getattr(wishes, stream), naming, launch.workdir, workspace, found)
-    # For Grid Engine the one path may be a folder, which then gets a file for each stream.
-    is_one_file = files["stdout"] is not None and files["stdout"] == files["stderr"] and wishes.dialect == "slurm"
+            files[stream] = _output(stream, getattr(requested, stream), naming, launch.workdir, workspace, found)
+    # A folder gets a file for each stream.
+    is_same = files["stdout"] is not None and files["stdout"] == files["stderr"]
+    is_one_file = is_same and not naming.dialect.log_may_be_folder
     return replace(
         launch,
         stdin=files["stdin"],
         stdout=files["stdout"],
         stderr=None if is_one_file else files["stderr"],
-        join_output=wishes.join_output or is_one_file,
-        append_output=wishes.append_output,
+        join_output=requested.join_output or is_one_file,
+        append_output=requested.append_output,
     )
 
 
 def _input(path: str | None, naming: FileNaming) -> str | None:
-    """It may be anywhere, since the script could read it just as well."""
-    path = naming.without_host(path or "")
+    """Return the path of the standard input. It may be anywhere, since the script could read it just as well."""
+    path = naming.dialect.without_host(path or "")
     require_short(path)
     return naming.pattern(path) if path and path not in _NO_FILE else None
 
 
 def _output(
-    stream: str, path: str | None, naming: FileNaming, workdir: str, workspace: str | None, found: Findings
+    stream: str, path: str | None, naming: FileNaming, workdir: str, workspace: str | None, found: Diagnostics
 ) -> str | None:
-    path = naming.without_host(path or "") or naming.default_log(stream)
+    path = naming.dialect.without_host(path or "") or naming.default_log(stream)
     if path in _NO_FILE:
         return None
     if is_absolute(path) and (below := below_workspace(path, workspace)):
-        path, workdir = f"./{below}", "."
+        path = f"./{below}"
+        workdir = "."
     elif is_absolute(path):
-        folder = "the workspace" if workdir == "." else f"the workspace's folder {shown(workdir)}"
-        detail = (
-            f"{shown(path)} is outside the workspace, so {stream} goes to {naming.default_log(stream)} in {folder}."
-        )
+        folder = "the workspace" if workdir == "." else f"the workspace's folder {quote_value(workdir)}"
+        instead = f"{naming.default_log(stream)} in {folder}"
+        detail = f"{quote_value(path)} is outside the workspace, so {stream} goes to {instead}."
         found.warn(AdviceCode.LOG_MOVED, stream, detail, "Read it there or as the job's log, or give a relative path.")
         path = naming.default_log(stream)
-    if variable := unexpanded_variable(path, naming.dialect):
-        detail = f"{shown(variable)} is not expanded in a directive, and stays in the file's name."
-        fix = "Use %j, %x or %a." if naming.dialect == "slurm" else "Use $JOB_ID, $JOB_NAME or $TASK_ID."
+    if variable := unexpanded_variable(path, naming.dialect.expanded_variables):
+        detail = f"{quote_value(variable)} is not expanded in a directive, and stays in the file's name."
+        fix = f"Use {naming.dialect.usual_placeholders}."
         found.warn(AdviceCode.DIRECTIVE_IGNORED, stream, detail, fix)
     return output_pattern(path, stream, naming, workdir)

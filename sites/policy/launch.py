@@ -2,18 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import replace
 
+from core.validation import quote_value
 from sites.codes import AdviceCode
-from sites.findings import Findings
+from sites.directives.dialect import Dialect, Dialects, JobFacts
+from sites.directives.text import with_shebang, without_sourcing
+from sites.directives.translation import export, translate
 from sites.policy.files import with_folders, with_streams
 from sites.policy.plan import Plan
-from sites.scripts.text import with_shebang, without_sourcing
-from sites.scripts.translation import JobFacts, array_variables, export, translate
-from sites.spec import JobSpec
-from sites.validation import shown
-from sites.verdict import Launch
+from sites.specs.diagnostics import Diagnostics
+from sites.specs.job import JobSpec
+from sites.specs.verdict import Launch
 
 
 def prepare(
@@ -21,77 +21,62 @@ def prepare(
     script: str,
     modules: list[str],
     plan: Plan,
-    variables: dict[str, str | None],
+    last_lines: list[str],
+    dialects: Dialects,
     workspace: str | None,
-    found: Findings,
+    found: Diagnostics,
 ) -> Launch:
-    wishes, environment = plan.wishes, plan.profile.environment
+    requested = plan.requested
+    environment = plan.profile.environment
     launch = Launch(
-        name=spec.name or (wishes.name or spec.script_name or "job")[:200],
+        name=spec.name or (requested.name or spec.script_name or "job")[:200],
         script=script,
         args=spec.args,
-        env={name: value for name, value in wishes.env.items() if name not in spec.env} | spec.plain_env,
+        env={name: value for name, value in requested.env.items() if name not in spec.env} | spec.plain_env,
         modules=modules,
         tasks=list(plan.array.ids) if plan.array else [],
         renumbered=bool(plan.array and plan.array.renumbered),
         tasks_at_once=min(plan.array.at_once or len(plan.array.ids), len(plan.array.ids)) if plan.array else 1,
         gpu_monitor=_gpu_monitor(plan),
         sample_seconds=environment.sample_interval,
-        hold=spec.hold or wishes.hold,
-        singleton=wishes.singleton,
-        notify=list(dict.fromkeys(spec.notify or wishes.notify)),
+        hold=spec.hold or requested.hold,
+        singleton=requested.singleton,
+        notify=list(dict.fromkeys(spec.notify or requested.notify)),
     )
-    launch = with_folders(launch, spec, wishes, workspace, found)
+    launch = with_folders(launch, spec, requested, workspace, found)
     if not spec.interactive:
-        launch = with_streams(launch, wishes, workspace, found)
-    facts = JobFacts(plan.placement(), plan.demand.tasks, wishes.array)
-    supplies = translate(script, wishes, facts, plan.profile, found)
+        launch = with_streams(launch, requested, dialects, workspace, found)
+    facts = JobFacts(plan.placement(), plan.totals.tasks, requested.array)
+    supplies = translate(script, requested, facts, plan.profile, dialects, found)
 
     for path in filter(None, (environment.prolog, environment.epilog)):
         script = without_sourcing(script, path)
     return replace(
         launch,
-        script=_with_interpreter(script, wishes.shell, found),
+        script=_with_interpreter(script, requested.shell, found),
         before=[*_source(environment.prolog), *environment.before, *_gpu_lines(plan), *supplies.before],
-        last=[
-            *_require_hosts(plan),
-            *_scheduler_variables(spec, wishes.variables | variables),
-            *_array_as_written(plan),
-        ],
+        last=[*last_lines, *_array_as_written(plan, dialects.native)],
         after=[*environment.after, *_source(environment.epilog)],
         commands=supplies.commands,
     )
 
 
-def _require_hosts(plan: Plan) -> list[str]:
-    """Fail a job whose GPUs are asked for by the host, if its parallel environment packed it onto too few hosts."""
-    nodes, profile = plan.demand.nodes, plan.profile
-    if profile.scheduler != "sge" or profile.sge.gpus_as in ("slots", "count_per_slot") or not plan.demand.gpus:
-        return []
-    error = f"jobgate: the job got $NHOSTS of {nodes} nodes, and too few GPUs. Ask for one, or for all CPUs of each."
-    return [f'[ "$NHOSTS" -ge {nodes} ] || {{ echo "{error}" >&2; exit 1; }}'] if nodes > 1 else []
+def _array_as_written(plan: Plan, dialect: Dialect) -> list[str]:
+    """Export the whole array's bounds.
 
-
-def _scheduler_variables(spec: JobSpec, variables: dict[str, str | None]) -> Iterator[str]:
-    """Yield the lines that make the scheduler's variables what they would be for the script's own options."""
-    for name, value in variables.items():
-        if name == "SLURM_EXPORT_ENV" and (spec.env or spec.modules):
-            continue  # it would keep the request's variables and modules from srun's tasks
-        yield f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
-
-
-def _array_as_written(plan: Plan) -> list[str]:
-    """Scripts share out their work by these variables, whatever part of the array the scheduler got."""
-    whole, part = plan.wishes.array, plan.array
+    Scripts share out their work by these variables, whatever part of the array the scheduler got.
+    """
+    whole = plan.requested.array
+    part = plan.array
     if whole and part and (part.renumbered or part.ids != whole.ids):
-        return [export(array_variables(plan.profile.scheduler, whole))]
+        return [export(dialect.array_variables(whole))]
     return []
 
 
-def _with_interpreter(script: str, shell: str | None, found: Findings) -> str:
+def _with_interpreter(script: str, shell: str | None, found: Diagnostics) -> str:
     script = with_shebang(script, shell)
     if shell and shell.rpartition("/")[2] not in re.split(r"[/\s]", shebang := script.partition("\n")[0]):
-        detail = f"The script runs by its first line, {shown(shebang)}, not by -S."
+        detail = f"The script runs by its first line, {quote_value(shebang)}, not by -S."
         found.warn(AdviceCode.DIRECTIVE_IGNORED, "shell", detail, "Make the two agree.")
     return script
 
@@ -108,6 +93,10 @@ def _gpu_lines(plan: Plan) -> list[str]:
 
 
 def _gpu_monitor(plan: Plan) -> str | None:
-    """On a site with both vendors' cards, those that its tool cannot read get their vendor's own."""
-    tool, vendor = plan.profile.environment.gpu_monitor, next((gpu.vendor for gpu in plan.models.values()), "")
+    """Choose the tool that measures the job's GPUs.
+
+    On a site with both vendors' cards, those that its tool cannot read get their vendor's own.
+    """
+    tool = plan.profile.environment.gpu_monitor
+    vendor = next((gpu.vendor for gpu in plan.models.values()), "")
     return tool and {"nvidia": "dcgm" if tool == "dcgm" else "nvidia-smi", "amd": "rocm-smi"}.get(vendor)

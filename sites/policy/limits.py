@@ -3,111 +3,121 @@
 import math
 from collections import Counter
 
+from core.units import format_duration, format_size
+from core.validation import LARGEST
 from sites.codes import RuleCode
-from sites.findings import Findings
-from sites.policy.demand import Demand
-from sites.policy.offer import Kind, Offer
-from sites.policy.wording import Change, amount, ask_for
-from sites.profiles import Profile
-from sites.scripts.wishes import UNLIMITED, Wishes
-from sites.units import format_duration, format_size
-from sites.validation import LARGEST
+from sites.directives.parsed import UNLIMITED, Requested
+from sites.policy.candidates import Candidates, NodeType
+from sites.policy.totals import Totals
+from sites.profiles.model import Profile
+from sites.specs.diagnostics import Diagnostics
+from sites.specs.wording import Change, amount, ask_for
 
 LONGEST_WALLTIME = 365 * 86400  # where a site states no limit
 
 
-def fit(demand: Demand, wishes: Wishes, offer: Offer, profile: Profile, found: Findings) -> Offer:
-    offer = _gpus(demand, offer, profile, found)
-    offer = _nodes(demand, offer, profile, found)
-    offer = _whole_nodes(demand, wishes, offer, profile, found)
-    if (most := profile.limits.max_tasks) and demand.tasks > most:
-        detail = f"{profile.name} allows a job {amount('tasks', most)}, not {demand.tasks}."
+def fit(
+    totals: Totals, requested: Requested, candidates: Candidates, profile: Profile, found: Diagnostics
+) -> Candidates:
+    candidates = _gpus(totals, candidates, profile, found)
+    candidates = _nodes(totals, candidates, profile, found)
+    candidates = _whole_nodes(totals, requested, candidates, profile, found)
+    if (most := profile.limits.max_tasks) and totals.tasks > most:
+        detail = f"{profile.name} allows a job {amount('tasks', most)}, not {totals.tasks}."
         found.error(RuleCode.TOO_MANY_TASKS, "tasks", detail, ask_for({"tasks": most}))
-    offer = _cpus(demand, offer, profile, found)
-    offer = _size("memory", demand.memory, demand, offer, profile, found)
-    return _size("disk", wishes.disk, demand, offer, profile, found)
+    candidates = _cpus(totals, candidates, profile, found)
+    candidates = _size("memory", totals.memory, totals, candidates, profile, found)
+    return _size("disk", requested.disk, totals, candidates, profile, found)
 
 
-def _these_nodes(offer: Offer, profile: Profile) -> str:
-    queues = {kind.queue for kind in offer.kinds if not profile.queues[kind.queue].implicit}
+def _these_nodes(candidates: Candidates, profile: Profile) -> str:
+    queues = {node_type.queue for node_type in candidates.node_types if not profile.queues[node_type.queue].implicit}
     return f"The largest node that fits in {queues.pop() if len(queues) == 1 else profile.name}"
 
 
-def _on_a_node(field: str, kind: Kind, demand: Demand, profile: Profile) -> int:
-    """The CPUs, memory or disk that the job can have on one node."""
-    whole: int | None = getattr(kind.nodes, field)
-    if whole and profile.limits.share_by_gpu and demand.gpus and kind.nodes.gpus and field != "disk":
-        return whole * min(math.ceil(demand.gpus / demand.nodes), kind.nodes.gpus) // kind.nodes.gpus
+def _on_a_node(field: str, node_type: NodeType, totals: Totals, profile: Profile) -> int:
+    """Return the CPUs, memory or disk that the job can have on one node."""
+    whole: int | None = getattr(node_type.nodes, field)
+    if whole and profile.limits.share_by_gpu and totals.gpus and node_type.nodes.gpus and field != "disk":
+        return whole * min(math.ceil(totals.gpus / totals.nodes), node_type.nodes.gpus) // node_type.nodes.gpus
     return whole or LARGEST
 
 
-def _with_its_gpus(demand: Demand, profile: Profile) -> str:
-    shared = profile.limits.share_by_gpu and demand.gpus
-    return f" with {amount('gpus', math.ceil(demand.gpus / demand.nodes))}" if shared else ""
+def _with_its_gpus(totals: Totals, profile: Profile) -> str:
+    shared = profile.limits.share_by_gpu and totals.gpus
+    return f" with {amount('gpus', math.ceil(totals.gpus / totals.nodes))}" if shared else ""
 
 
-def _most_nodes(offer: Offer, profile: Profile) -> dict[Kind, int]:
-    """How many nodes a job on each kind can have: those of its queue, or one."""
-    one_host = profile.scheduler == "sge" and not profile.sge.multi_node_pe
+def _most_nodes(candidates: Candidates, profile: Profile) -> dict[NodeType, int]:
+    """Return how many nodes a job on each node type can have: those of its queue, or one."""
+    one_host = not profile.scheduler_settings.spans_nodes
     counts: Counter[str] = Counter()
-    for kind in offer.kinds:
-        counts[kind.queue] += kind.nodes.count or LARGEST
+    for node_type in candidates.node_types:
+        counts[node_type.queue] += node_type.nodes.count or LARGEST
     return {
-        kind: 1 if one_host or profile.queues[kind.queue].whole_node else counts[kind.queue] for kind in offer.kinds
+        node_type: 1 if one_host or profile.queues[node_type.queue].whole_node else counts[node_type.queue]
+        for node_type in candidates.node_types
     }
 
 
-def _gpus(demand: Demand, offer: Offer, profile: Profile, found: Findings) -> Offer:
-    def each(kind: Kind) -> int:
-        only_one = profile.scheduler == "sge" and profile.sge.gpus_as in ("flag", "queue")
-        return min(kind.nodes.gpus, 1) if only_one and not profile.queues[kind.queue].whole_node else kind.nodes.gpus
+def _gpus(totals: Totals, candidates: Candidates, profile: Profile, found: Diagnostics) -> Candidates:
+    def each(node_type: NodeType) -> int:
+        only_one = profile.scheduler_settings.gives_one_gpu
+        return (
+            min(node_type.nodes.gpus, 1)
+            if only_one and not profile.queues[node_type.queue].whole_node
+            else node_type.nodes.gpus
+        )
 
-    widest = max(map(each, offer.kinds))
+    widest = max(map(each, candidates.node_types))
     allowed = profile.limits.max_gpus or LARGEST
-    if widest and demand.gpus > min(allowed, widest * demand.nodes):
-        choices: list[Change] = [{"gpus": min(allowed, widest * demand.nodes)}]
-        nodes = math.ceil(demand.gpus / widest)
-        if demand.gpus > allowed:
+    if widest and totals.gpus > min(allowed, widest * totals.nodes):
+        choices: list[Change] = [{"gpus": min(allowed, widest * totals.nodes)}]
+        nodes = math.ceil(totals.gpus / widest)
+        if totals.gpus > allowed:
             detail = f"{profile.name} allows a job {amount('gpus', allowed)}"
         else:
-            detail = f"{_these_nodes(offer, profile)} gives a job {amount('gpus', widest)}"
-            detail += f", so {demand.nodes} give {widest * demand.nodes}" if demand.nodes > 1 else ""
-            roomy = offer.where(lambda kind: each(kind) == widest)
-            if demand.gpus % nodes == 0 and nodes <= max(_most_nodes(roomy, profile).values()):
-                choices.append({"nodes": nodes, "gpus": demand.gpus})
-        found.error(RuleCode.TOO_MANY_GPUS, "gpus", f"{detail}; this one asks for {demand.gpus}.", ask_for(*choices))
-    return offer.where(lambda kind: each(kind) * demand.nodes >= demand.gpus)
+            detail = f"{_these_nodes(candidates, profile)} gives a job {amount('gpus', widest)}"
+            detail += f", so {totals.nodes} give {widest * totals.nodes}" if totals.nodes > 1 else ""
+            roomy = candidates.where(lambda node_type: each(node_type) == widest)
+            if totals.gpus % nodes == 0 and nodes <= max(_most_nodes(roomy, profile).values()):
+                choices.append({"nodes": nodes, "gpus": totals.gpus})
+        found.error(RuleCode.TOO_MANY_GPUS, "gpus", f"{detail}; this one asks for {totals.gpus}.", ask_for(*choices))
+    return candidates.where(lambda node_type: each(node_type) * totals.nodes >= totals.gpus)
 
 
-def _nodes(demand: Demand, offer: Offer, profile: Profile, found: Findings) -> Offer:
-    most = _most_nodes(offer, profile)
-    if demand.nodes > (available := max(most.values())):
-        detail = f"{profile.name} can give such a job {amount('nodes', available)}, not {demand.nodes}."
-        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, ask_for({"nodes": min(available, demand.tasks)}))
-    elif demand.nodes > demand.tasks:
-        detail = f"{amount('tasks', demand.tasks)} cannot use {demand.nodes} nodes."
-        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, ask_for({"tasks": demand.nodes}))
-    return offer.where(lambda kind: most[kind] >= demand.nodes)
+def _nodes(totals: Totals, candidates: Candidates, profile: Profile, found: Diagnostics) -> Candidates:
+    most = _most_nodes(candidates, profile)
+    if totals.nodes > (available := max(most.values())):
+        detail = f"{profile.name} can give such a job {amount('nodes', available)}, not {totals.nodes}."
+        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, ask_for({"nodes": min(available, totals.tasks)}))
+    elif totals.nodes > totals.tasks:
+        detail = f"{amount('tasks', totals.tasks)} cannot use {totals.nodes} nodes."
+        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, ask_for({"tasks": totals.nodes}))
+    return candidates.where(lambda node_type: most[node_type] >= totals.nodes)
 
 
-def _whole_nodes(demand: Demand, wishes: Wishes, offer: Offer, profile: Profile, found: Findings) -> Offer:
-    gpus, nodes = demand.gpus, demand.nodes
-    several = nodes > 1 or (wishes.pe is not None and wishes.pe == profile.sge.multi_node_pe)
+def _whole_nodes(
+    totals: Totals, requested: Requested, candidates: Candidates, profile: Profile, found: Diagnostics
+) -> Candidates:
+    gpus = totals.gpus
+    nodes = totals.nodes
+    several = nodes > 1 or profile.scheduler_settings.means_several_nodes(requested.pe)
 
-    def must_fill(kind: Kind) -> bool:
-        return profile.queues[kind.queue].whole_node or (several and profile.limits.fill_nodes)
+    def must_fill(node_type: NodeType) -> bool:
+        return profile.queues[node_type.queue].whole_node or (several and profile.limits.fill_nodes)
 
-    def fits(kind: Kind) -> bool:
-        if must_fill(kind):
-            return gpus >= kind.nodes.gpus * nodes
-        return gpus % nodes == 0 or (gpus > nodes and bool(wishes.written) and "gpus" not in wishes.overridden)
+    def fits(node_type: NodeType) -> bool:
+        if must_fill(node_type):
+            return gpus >= node_type.nodes.gpus * nodes
+        return gpus % nodes == 0 or (gpus > nodes and bool(requested.written) and "gpus" not in requested.overridden)
 
-    if gpus and not any(map(fits, offer.kinds)):
-        each = offer.best.nodes.gpus
+    if gpus and not any(map(fits, candidates.node_types)):
+        each = candidates.best.nodes.gpus
         choices: list[Change] = [{"gpus": each * nodes}]
-        if profile.queues[offer.best.queue].whole_node:
-            detail = f"{offer.best.queue} gives a job a whole node with its {amount('gpus', each)}."
-        elif must_fill(offer.best):
+        if profile.queues[candidates.best.queue].whole_node:
+            detail = f"{candidates.best.queue} gives a job a whole node with its {amount('gpus', each)}."
+        elif must_fill(candidates.best):
             every = "both GPUs" if each == 2 else f"all {amount('gpus', each)}"
             detail = f"A job on more than one node of {profile.name} must use {every} of each."
             choices.append({"nodes": 1} if gpus <= each else {"nodes": 1, "gpus": each})
@@ -115,68 +125,71 @@ def _whole_nodes(demand: Demand, wishes: Wishes, offer: Offer, profile: Profile,
             detail = f"{amount('gpus', gpus)} cannot be shared evenly among {nodes} nodes."
             choices = [{"gpus": math.ceil(gpus / nodes) * nodes}]
         found.error(RuleCode.WHOLE_NODES_REQUIRED, "gpus", detail, ask_for(*choices))
-    offer = offer.where(fits) if gpus else offer
-    if wishes.pe and all(profile.queues[kind.queue].whole_node for kind in offer.kinds):
-        detail = f"{offer.best.queue} gives whole nodes, and a job there with a parallel environment never starts."
+    candidates = candidates.where(fits) if gpus else candidates
+    if requested.pe and all(profile.queues[node_type.queue].whole_node for node_type in candidates.node_types):
+        detail = f"{candidates.best.queue} gives whole nodes, and a job there with a parallel environment never starts."
         found.error(RuleCode.PARALLEL_ENVIRONMENT_FORBIDDEN, "pe", detail, "Remove the -pe option.")
-    return offer
+    return candidates
 
 
-def _cpus(demand: Demand, offer: Offer, profile: Profile, found: Findings) -> Offer:
-    step = demand.tasks if profile.scheduler == "slurm" else 1
-    by_task = profile.scheduler == "slurm" and not demand.exclusive and demand.cpus % demand.tasks == 0
-    tasks_on_a_node = math.ceil(demand.tasks / demand.nodes)
+def _cpus(totals: Totals, candidates: Candidates, profile: Profile, found: Diagnostics) -> Candidates:
+    gives_by_task = profile.scheduler_settings.gives_cpus_by_task
+    step = totals.tasks if gives_by_task else 1
+    by_task = gives_by_task and not totals.exclusive and totals.cpus % totals.tasks == 0
+    tasks_on_a_node = math.ceil(totals.tasks / totals.nodes)
 
-    def room(kind: Kind) -> int:
-        cpus = _on_a_node("cpus", kind, demand, profile)
-        return cpus // tasks_on_a_node * demand.tasks if by_task else cpus * demand.nodes
+    def room(node_type: NodeType) -> int:
+        cpus = _on_a_node("cpus", node_type, totals, profile)
+        return cpus // tasks_on_a_node * totals.tasks if by_task else cpus * totals.nodes
 
     per_gpu = profile.limits.max_cpus_per_gpu
-    allowed = per_gpu * demand.gpus if per_gpu and demand.gpus else LARGEST
-    largest = max(_on_a_node("cpus", kind, demand, profile) for kind in offer.kinds)
-    if demand.cpus > (most := min(allowed, max(map(room, offer.kinds)))):
-        if demand.cpus > allowed:
-            detail = f"{profile.name} allows {per_gpu} CPUs for each GPU; this job asks for {demand.cpus} with "
-            detail += f"{amount('gpus', demand.gpus)}."
+    allowed = per_gpu * totals.gpus if per_gpu and totals.gpus else LARGEST
+    largest = max(_on_a_node("cpus", node_type, totals, profile) for node_type in candidates.node_types)
+    if totals.cpus > (most := min(allowed, max(map(room, candidates.node_types)))):
+        if totals.cpus > allowed:
+            detail = f"{profile.name} allows {per_gpu} CPUs for each GPU; this job asks for {totals.cpus} with "
+            detail += f"{amount('gpus', totals.gpus)}."
         else:
-            detail = f"{_these_nodes(offer, profile)} gives a job{_with_its_gpus(demand, profile)} "
-            detail += f"{amount('cpus', largest)}; this one asks for {demand.cpus}"
-            detail += f" on {demand.nodes} nodes." if demand.nodes > 1 else "."
-        fewer = min(allowed, largest * demand.nodes)
-        choice: Change = {"cpus": most // step * step} if most >= demand.tasks else {"cpus": fewer, "tasks": fewer}
-        if demand.exclusive:  # naming CPUs gives up the whole node, and its GPUs with it
-            choice["gpus"] = demand.gpus
+            detail = f"{_these_nodes(candidates, profile)} gives a job{_with_its_gpus(totals, profile)} "
+            detail += f"{amount('cpus', largest)}; this one asks for {totals.cpus}"
+            detail += f" on {totals.nodes} nodes." if totals.nodes > 1 else "."
+        fewer = min(allowed, largest * totals.nodes)
+        choice: Change = {"cpus": most // step * step} if most >= totals.tasks else {"cpus": fewer, "tasks": fewer}
+        if totals.exclusive:  # naming CPUs gives up the whole node, and its GPUs with it
+            choice["gpus"] = totals.gpus
         found.error(RuleCode.TOO_MANY_CPUS, "cpus", detail, ask_for(choice))
-    return offer.where(lambda kind: room(kind) >= demand.cpus)
+    return candidates.where(lambda node_type: room(node_type) >= totals.cpus)
 
 
-def _size(field: str, asked: int | None, demand: Demand, offer: Offer, profile: Profile, found: Findings) -> Offer:
-    nodes = demand.nodes if field == "memory" else 1  # disk is asked for on each node
+def _size(
+    field: str, asked: int | None, totals: Totals, candidates: Candidates, profile: Profile, found: Diagnostics
+) -> Candidates:
+    nodes = totals.nodes if field == "memory" else 1  # disk is asked for on each node
 
-    def room(kind: Kind) -> int:
-        return min(_on_a_node(field, kind, demand, profile) * nodes, LARGEST - 1)
+    def room(node_type: NodeType) -> int:
+        return min(_on_a_node(field, node_type, totals, profile) * nodes, LARGEST - 1)
 
-    if asked and asked > (most := max(map(room, offer.kinds))):
+    if asked and asked > (most := max(map(room, candidates.node_types))):
         code = RuleCode.TOO_MUCH_MEMORY if field == "memory" else RuleCode.TOO_MUCH_DISK
-        detail = f"{_these_nodes(offer, profile)} gives a job{_with_its_gpus(demand, profile)} "
+        detail = f"{_these_nodes(candidates, profile)} gives a job{_with_its_gpus(totals, profile)} "
         detail += f"{amount(field, most // nodes)}; this one asks for {format_size(asked)}"
         detail += f" on {nodes} nodes." if nodes > 1 else "."
         found.error(code, field, detail, ask_for({field: most}))
-    return offer.where(lambda kind: room(kind) >= (asked or 0))
+    return candidates.where(lambda node_type: room(node_type) >= (asked or 0))
 
 
-def settle_walltime(
-    asked: int | None, offer: Offer, profile: Profile, found: Findings, *, setup: bool
-) -> tuple[int, Offer]:
-    def longest(kind: Kind) -> int:
-        limits = profile.queues[kind.queue].max_walltime, profile.limits.max_walltime
+def resolve_walltime(
+    asked: int | None, candidates: Candidates, profile: Profile, found: Diagnostics, *, setup: bool
+) -> tuple[int, Candidates]:
+    def longest(node_type: NodeType) -> int:
+        limits = profile.queues[node_type.queue].max_walltime, profile.limits.max_walltime
         return min(limit or LONGEST_WALLTIME for limit in limits)
 
-    most = max(map(longest, offer.kinds))
+    most = max(map(longest, candidates.node_types))
     default = profile.setup.walltime if setup else profile.defaults.walltime
     walltime = asked or min(default or 3600, most)
-    if profile.scheduler == "slurm":
-        walltime = math.ceil(walltime / 60) * 60  # Slurm counts in minutes
+    step = profile.scheduler_settings.walltime_step_seconds
+    walltime = math.ceil(walltime / step) * step
     if not asked and not default:
         detail = f"{profile.name} wants every job to state its time limit, of at most {format_duration(most)}."
         found.error(RuleCode.WALLTIME_REQUIRED, "walltime", detail, ask_for({"walltime": walltime}))
@@ -185,20 +198,20 @@ def settle_walltime(
         detail = f"Such a job may run {format_duration(most)} on {profile.name}; this one asks for {wanted}."
         fix = ask_for({"walltime": most // 60 * 60 or most})
         found.error(RuleCode.WALLTIME_TOO_LONG, "walltime", detail, f"{fix} Longer work can go on in a chain of jobs.")
-    return walltime, offer.where(lambda kind: longest(kind) >= walltime)
+    return walltime, candidates.where(lambda node_type: longest(node_type) >= walltime)
 
 
-def check_setup(demand: Demand, walltime: int, profile: Profile, found: Findings) -> None:
+def check_setup(totals: Totals, walltime: int, profile: Profile, found: Diagnostics) -> None:
     cap = profile.setup
     for field, asked, most in (
-        ("gpus", demand.gpus, 0),
-        ("nodes", demand.nodes, 1),
-        ("tasks", demand.tasks, cap.cpus),
-        ("cpus", demand.cpus, cap.cpus),
-        ("memory", LARGEST if demand.whole_memory else demand.memory or 0, cap.memory),
+        ("gpus", totals.gpus, 0),
+        ("nodes", totals.nodes, 1),
+        ("tasks", totals.tasks, cap.cpus),
+        ("cpus", totals.cpus, cap.cpus),
+        ("memory", LARGEST if totals.whole_memory else totals.memory or 0, cap.memory),
         ("walltime", walltime, cap.walltime),
     ):
         if asked > most:
-            choice: Change = {field: most, "tasks": 1} if field == "cpus" and demand.tasks > 1 else {field: most}
+            choice: Change = {field: most, "tasks": 1} if field == "cpus" and totals.tasks > 1 else {field: most}
             detail = f"A setup job on {profile.name} gets at most {amount(field, most)}."
             found.error(RuleCode.SETUP_TOO_LARGE, field, detail, f"{ask_for(choice)} Or send it as an ordinary job.")

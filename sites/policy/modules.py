@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
+from core.validation import nearest, quote_value
 from sites.codes import AdviceCode, RuleCode
-from sites.findings import MAX_PER_CODE, Findings
-from sites.policy.wording import either
-from sites.profiles import Profile
-from sites.scripts.text import commands_with
-from sites.validation import nearest, shown
+from sites.directives.text import commands_with
+from sites.profiles.model import Profile
+from sites.specs.diagnostics import MAX_PER_CODE, Diagnostics
+from sites.specs.wording import either
 
 _OTHER_VERBS = {"av", "avail", "list", "purge", "reset", "restore", "save", "show", "spider", "swap", "unload", "use"}
 
@@ -18,8 +18,8 @@ class Load(NamedTuple):
     about: str | int  # the request's field, or the script's line
 
 
-def loads(requested: list[str], script: str, found: Findings) -> list[Load]:
-    """In loading order, each once."""
+def loads(requested: list[str], script: str, found: Diagnostics) -> list[Load]:
+    """List the modules that the job loads, in order and each once."""
     result = {name: Load(name, f"modules.{index}") for index, name in enumerate(requested)}
     for line, (program, *words) in commands_with(script, r"\b(?:module|ml)\b"):
         words = [word for word in words if re.match(r"[\w$]", word) and ">" not in word]
@@ -40,8 +40,8 @@ def oldest_cuda(loaded: list[Load]) -> str | None:
     return min((each[1] + (each[2] or ".9") for each in found if each), key=float, default=None)
 
 
-def check_modules(loaded: list[Load], profile: Profile, found: Findings, *, gpu_job: bool) -> list[str]:
-    """The modules for the wrapper to load: those of the request, each after its prerequisite."""
+def check_modules(loaded: list[Load], profile: Profile, found: Diagnostics, *, gpu_job: bool) -> list[str]:
+    """Return the modules for the wrapper to load: those of the request, each after its prerequisite."""
     names = {load.name for load in loaded}
     requested = [load.name for load in loaded if isinstance(load.about, str)]
     unsure = any("$" in name for name in names)
@@ -72,12 +72,14 @@ def check_modules(loaded: list[Load], profile: Profile, found: Findings, *, gpu_
     return list(dict.fromkeys(order)) if profile.environment.has_modules else []
 
 
-def _unknown(load: Load, profile: Profile, found: Findings) -> None:
+def _unknown(load: Load, profile: Profile, found: Diagnostics) -> None:
     if not profile.environment.has_modules:
-        detail = f"{profile.name} has no modules, so {shown(load.name)} is not loaded."
+        detail = f"{profile.name} has no modules, so {quote_value(load.name)} is not loaded."
         found.warn(AdviceCode.UNKNOWN_MODULE, load.about, detail, "Remove it: the software is installed as packages.")
     elif found.counts[AdviceCode.UNKNOWN_MODULE] < MAX_PER_CODE:
         match = nearest(load.name, profile.modules, cutoff=0.6)
-        detail = f"The profile of {profile.name} does not list the module {shown(load.name)}, though it may exist."
+        detail = (
+            f"The profile of {profile.name} does not list the module {quote_value(load.name)}, though it may exist."
+        )
         fix = f"Use {match}, if that is what you meant." if match else "Check its name with `module avail` in a job."
         found.warn(AdviceCode.UNKNOWN_MODULE, load.about, detail, fix)

@@ -2,16 +2,29 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from sites.codes import InputCode
-from sites.problems import Malformed, Problem
+from pydantic import create_model
+
+from core.codes import InputCode
+from core.errors import Malformed, Problem
+from core.validation import nearest, quote_value, validate
 from sites.profiles.consistency import inconsistencies
-from sites.profiles.model import Profile
-from sites.validation import nearest, shown, validate
+from sites.profiles.model import AnyCase, Profile, optional_table
+from sites.schedulers.registry import SCHEDULERS
 
 BUNDLED = Path(__file__).with_name("bundled")
 MAX_BYTES = 2**20
+
+_TABLES: dict[str, Any] = {name: (scheduler.settings_model, optional_table()) for name, scheduler in SCHEDULERS.items()}
+_SCHEDULER_NAME: Any = Literal[tuple(SCHEDULERS)]
+ProfileFile = create_model(
+    "Profile",
+    __base__=Profile,
+    __doc__="What a cluster offers and allows.",
+    scheduler=Annotated[_SCHEDULER_NAME, AnyCase],
+    **_TABLES,
+)
 
 
 def bundled_names() -> list[str]:
@@ -23,7 +36,7 @@ def load_profile(name_or_path: str) -> Profile:
 
 
 def profile_text(name_or_path: str) -> str:
-    """The text of a bundled profile or of a file. It refers to no other file, bundled profiles aside."""
+    """Return the text of a bundled profile or of a file. It refers to no other file, bundled profiles aside."""
     name = name_or_path.strip().lower()
     try:
         path = BUNDLED / f"{name}.toml" if name in bundled_names() else Path(name_or_path).expanduser()
@@ -32,7 +45,7 @@ def profile_text(name_or_path: str) -> str:
     except UnicodeDecodeError:
         raise Malformed(Problem(InputCode.INVALID_VALUE, "The profile is not UTF-8.", "Save it as UTF-8.")) from None
     except OSError as error:
-        detail = f"{shown(name_or_path)} is not a bundled profile, nor a file that can be read: {error.strerror}."
+        detail = f"{quote_value(name_or_path)} is not a bundled profile, nor a file that can be read: {error.strerror}."
         raise Malformed(Problem(InputCode.UNKNOWN_PROFILE, detail, _bundled_fix(name))) from None
 
 
@@ -40,10 +53,10 @@ def parse_profile(text: str) -> Profile:
     data = _read_toml(text)
     if (base := data.get("based_on")) is not None:
         if base not in bundled_names():
-            detail = f"{shown(base)} is not a bundled profile."
+            detail = f"{quote_value(base)} is not a bundled profile."
             raise Malformed(Problem(InputCode.UNKNOWN_PROFILE, detail, _bundled_fix(str(base)), "based_on"))
         data = _merge(_read_toml(profile_text(base)), data)
-    profile = validate(Profile, data)
+    profile = validate(ProfileFile, data)
     if problems := list(inconsistencies(profile)):
         raise Malformed(*problems)
     return profile
@@ -66,7 +79,7 @@ def _read_toml(text: str) -> dict[str, Any]:
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Tables merge; anything else, a list too, is replaced."""
+    """Merge changes into a profile. Tables merge; anything else, a list too, is replaced."""
     merged = dict(base)
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)

@@ -2,18 +2,18 @@
 
 import hashlib
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from sites.grant import SchedulerName
-from sites.profiles.options import plugin_option, qsub_option, sbatch_option
-from sites.units import Duration, Interval, Size, Version
-from sites.validation import BadValue, Line, Name, Strict, Text, shown
+from core.units import Duration, Interval, Size, Version
+from core.validation import BadValue, Line, Name, StrictModel, Text, quote_value
+from sites.profiles.scheduler_settings import SchedulerSettings
+from sites.specs.grant import SchedulerName
 
 AnyCase = BeforeValidator(lambda choice: str(choice).strip().lower())
-OptionName = BeforeValidator(lambda choice: str(choice).strip().lower().removeprefix("--"))
 Domain = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[A-Za-z0-9.-]+\s*$")]
+Settings = TypeVar("Settings", bound=SchedulerSettings)
 Positive = Annotated[int, Field(ge=1)]
 
 USUAL_TERMS = (
@@ -22,21 +22,24 @@ USUAL_TERMS = (
 )
 
 
-def _table() -> Any:
-    """A table that may be left out. A default_factory would have pydantic build each table's validator twice."""
+def optional_table() -> Any:
+    """Declare a table that may be left out.
+
+    A default_factory would have pydantic build each table's validator twice.
+    """
     return Field({}, validate_default=True)
 
 
 def _plain_root(path: str) -> str:
-    """A shell on the cluster expands it."""
+    """Refuse shell syntax in the path, which a shell on the cluster expands."""
     part = r"(?:[\w.+@-]|\$USER\b|\$\{USER\})"
     if not re.fullmatch(rf"(?:~|\$HOME|\$\{{HOME\}}|/{part}++)(?:/{part}*+)*+", path, re.ASCII):
         fix = "Start it with /, ~ or $HOME, and go on with letters, digits, $USER and any of /_.+@- only."
-        raise BadValue(f"{shown(path)} is not a plain path.", fix)
+        raise BadValue(f"{quote_value(path)} is not a plain path.", fix)
     return path
 
 
-class Accounts(Strict):
+class Accounts(StrictModel):
     """Who may have an account."""
 
     student_domains: list[Domain] = Field([], description="Mail domains of students.")
@@ -57,7 +60,7 @@ class Accounts(Strict):
         return self.terms_version or hashlib.sha256(" ".join(self.terms.split()).encode()).hexdigest()[:8]
 
 
-class Thresholds(Strict):
+class Thresholds(StrictModel):
     """A job above one of these waits for an administrator."""
 
     gpus: int | None = Field(None, ge=0, description="GPUs at once.")
@@ -65,7 +68,7 @@ class Thresholds(Strict):
     gpu_hours: int | None = Field(None, ge=0, description="GPUs times the time limit, over all tasks of an array.")
 
 
-class Gpu(Strict):
+class Gpu(StrictModel):
     """A GPU model."""
 
     vendor: Annotated[str, StringConstraints(to_lower=True)] = Field("nvidia", description="Such as nvidia or amd.")
@@ -83,7 +86,7 @@ class Gpu(Strict):
     before: list[Line] = Field([], description="Shell lines to run before a job on this model.")
 
 
-class Nodes(Strict):
+class Nodes(StrictModel):
     """Nodes of one kind. A figure that is left out is not checked."""
 
     count: Positive | None = Field(None, description="How many there are.")
@@ -94,7 +97,7 @@ class Nodes(Strict):
     disk: Size | None = Field(None, description="Local disk in each.")
 
 
-class Queue(Strict):
+class Queue(StrictModel):
     """A Slurm partition or a Grid Engine queue."""
 
     nodes: list[Nodes] = Field(min_length=1)
@@ -104,14 +107,14 @@ class Queue(Strict):
     whole_node: bool = Field(False, description="A job gets one node with all its GPUs, and may have no -pe.")
 
 
-class Defaults(Strict):
+class Defaults(StrictModel):
     """What a job gets when it does not say."""
 
     walltime: Duration | None = Field(None, description="Without this, every job must state its own.")
     memory: Size | None = Field(None, description="For each node, or Grid Engine slot. Without this, a share.")
 
 
-class Limits(Strict):
+class Limits(StrictModel):
     """Rules whose breach refuses a job."""
 
     max_walltime: Duration | None = Field(None, description="The longest time limit.")
@@ -124,7 +127,7 @@ class Limits(Strict):
     gpu_required: Line | None = Field(None, description="Refuse jobs without a GPU, and tell their owners this.")
 
 
-class Setup(Strict):
+class Setup(StrictModel):
     """The cap on setup jobs."""
 
     cpus: Positive = 4
@@ -132,7 +135,7 @@ class Setup(Strict):
     walltime: Duration = Field("1h", validate_default=True)
 
 
-class Interactive(Strict):
+class Interactive(StrictModel):
     """Jobs on a terminal. They never run as the control account."""
 
     enabled: bool = Field(False, description="Whether `jg shell` is offered.")
@@ -141,7 +144,7 @@ class Interactive(Strict):
     options: list[Name] = Field([], description="Further options of salloc or qrsh, such as -l inter.")
 
 
-class Advice(Strict):
+class Advice(StrictModel):
     """Rules whose breach gets a warning."""
 
     usual_gpus: Positive | None = Field(None, description="A job with more GPUs is told to check its scaling.")
@@ -154,7 +157,7 @@ class Advice(Strict):
     contributed_walltime: Duration | None = Field(None, description="How long others' jobs may run on those.")
 
 
-class Environment(Strict):
+class Environment(StrictModel):
     """What is set up around each script."""
 
     before: list[Line] = Field([], description="Shell lines to run first.")
@@ -171,80 +174,20 @@ class Environment(Strict):
     sample_interval: Duration = Field("10s", validate_default=True, description="How often a job's use is measured.")
 
 
-class Module(Strict):
+class Module(StrictModel):
     """An environment module."""
 
     requires: list[Name] = Field([], description="One of these modules must be loaded first.")
 
 
-class Slurm(Strict):
-    """How a Slurm site spells a request's resources, and what else its jobs get or may ask for."""
-
-    gpus_as: Annotated[Literal["gres", "gpus", "gpus-per-node"], OptionName] = Field(
-        "gres", description="The option for GPUs that a request gives."
-    )
-    cpus_as: Annotated[Literal["cpus-per-task", "cpus-per-gpu", "none"], OptionName] = Field(
-        "cpus-per-task", description="The option for CPUs that a request gives. With none, the site decides."
-    )
-    memory_as: Annotated[Literal["mem", "mem-per-cpu", "mem-per-gpu", "none"], OptionName] | None = Field(
-        None,
-        description="The option for memory that a request gives, or that jobgate adds. With none, the site decides. "
-        "By default, mem for the first and mem-per-cpu for the second.",
-    )
-    options: list[Annotated[Line, AfterValidator(sbatch_option)]] = Field(
-        [], description="Options that every job gets, such as -C gpu."
-    )
-    plugin_options: list[Annotated[Name, AfterValidator(plugin_option)]] = Field(
-        [], description="Options of the site's plugins that scripts may pass on, such as --container-image."
-    )
-    other_features: list[SchedulerName] = Field([], description="Names for --constraint, besides the GPUs'.")
-    other_gres: list[SchedulerName] = Field([], description="Names for --gres, besides gpu.")
-    knows_disk: bool = Field(False, description="The nodes have TmpDisk set, so disk is asked for with --tmp.")
-
-    def value_of(self, name: str) -> str | None:
-        """Return the value that `options` gives an option of sbatch, or None if it does not have the option."""
-        given = (option[2:].partition("=") for option in reversed(self.options))
-        return next((value for each, _, value in given if each == name), None)
-
-    @property
-    def required_features(self) -> list[str]:
-        constraints = (option.partition("=")[2] for option in self.options if option.startswith("--constraint="))
-        return [term.strip("()") for constraint in constraints for term in re.split("[&,]", constraint) if term]
-
-
-class GridEngine(Strict):
-    """How each resource is spelled on a Grid Engine site."""
-
-    gpus_as: Annotated[Literal["count", "count_per_slot", "flag", "slots", "queue"], AnyCase] = Field(
-        "count",
-        description="count: -l RESOURCE=N for the job. count_per_slot: the same for each slot. flag: -l RESOURCE, one "
-        "GPU. slots: each slot of a GPU queue is a GPU. queue: naming a GPU queue gives one GPU.",
-    )
-    gpu_resource: SchedulerName | None = Field(None, description="The -l name of a GPU, such as gpu or gpu_card.")
-    gpu_memory_resource: SchedulerName | None = Field(None, description="The -l name of a GPU memory floor.")
-    compute_capability_resource: SchedulerName | None = Field(None, description="The -l name of a floor such as 61.")
-    memory_resource: SchedulerName | None = Field(None, description="The -l name of main memory, such as h_vmem.")
-    memory_per: Annotated[Literal["slot", "job"], AnyCase] = Field("slot", description="What the memory figure is for.")
-    disk_resource: SchedulerName | None = Field(None, description="The -l name of local disk.")
-    exclusive_resource: SchedulerName | None = Field(None, description="The -l name that takes a whole host.")
-    other_resources: list[SchedulerName] = Field([], description="Further -l names that scripts may pass on.")
-    options: list[Annotated[Line, AfterValidator(qsub_option)]] = Field(
-        [], description="Options that every job gets, such as -l centos=7."
-    )
-    pe: SchedulerName = Field("smp", description="The parallel environment for several slots on one host.")
-    mpi_pe: SchedulerName | None = Field(None, description="The one for several tasks on one host, if it differs.")
-    multi_node_pe: SchedulerName | None = Field(None, description="The one for several hosts. Without it, one host.")
-    multi_node_options: list[Name] = Field([], description="Further qsub options for a job on several hosts.")
-
-
-class Profile(Strict):
-    """What a cluster offers and allows."""
+class Profile(StrictModel):
+    """What a cluster offers and allows. `loading.ProfileFile` adds a table for each scheduler."""
 
     format: Literal[1] = Field(description="The version of this format.")
     based_on: Name | None = Field(None, description="A bundled profile whose keys this one overrides.")
     name: SchedulerName = Field(description="A short name.")
     title: Line = Field("", description="The name in full.")
-    scheduler: Annotated[Literal["slurm", "sge"], AnyCase]
+    scheduler: str
     notes: list[Text] = Field([], description="What else its users should know.")
     workspace_root: Annotated[str, AfterValidator(_plain_root)] = Field(
         "~/jobgate",
@@ -257,16 +200,23 @@ class Profile(Strict):
     )
     max_running_jobs: Positive | None = Field(None, description="For each account. Further jobs wait in the gateway.")
     unlisted_gpus: bool = Field(False, description="[gpus] is incomplete: a floor above all of it is passed on.")
-    accounts: Accounts = _table()
-    approval: Thresholds = _table()
-    defaults: Defaults = _table()
-    limits: Limits = _table()
-    setup: Setup = _table()
-    interactive: Interactive = _table()
-    advice: Advice = _table()
-    environment: Environment = _table()
-    slurm: Slurm = _table()
-    sge: GridEngine = _table()
+    accounts: Accounts = optional_table()
+    approval: Thresholds = optional_table()
+    defaults: Defaults = optional_table()
+    limits: Limits = optional_table()
+    setup: Setup = optional_table()
+    interactive: Interactive = optional_table()
+    advice: Advice = optional_table()
+    environment: Environment = optional_table()
     gpus: dict[SchedulerName, Gpu] = Field({}, description="GPU models, by the name that requests use.")
     queues: dict[SchedulerName, Queue] = Field(min_length=1, description="In order of preference among equals.")
     modules: dict[Name, Module] = Field({}, description="The modules that are known to exist.")
+
+    @property
+    def scheduler_settings(self) -> SchedulerSettings:
+        """Return the table of the site's own scheduler."""
+        return cast(SchedulerSettings, getattr(self, self.scheduler))
+
+    def settings(self, table: type[Settings]) -> Settings:
+        """Return any scheduler's table. Another scheduler's has its defaults, for scripts that were written for it."""
+        return cast(Settings, getattr(self, table.key))

@@ -3,8 +3,8 @@
 import re
 from fnmatch import fnmatchcase
 
+from core.units import format_size
 from sites.profiles.model import Gpu, Profile
-from sites.units import format_size
 
 _BRANDS = re.compile("nvidia|geforce|tesla|quadro|amd|radeon|instinct|[gr]tx(?=[0-9]{3})")
 
@@ -23,13 +23,13 @@ def _spellings(name: str, gpu: Gpu) -> set[str]:
 
 
 def models_named(names: list[str], profile: Profile) -> list[str]:
-    """The models that any of the names stands for: `Tesla V100`, `v100-32gb` and `V100` are one."""
+    """Return the models that any of the names stands for: `Tesla V100`, `v100-32gb` and `V100` are one."""
     plain = {_plain(name) for name in names} - {""}
     return [name for name, gpu in profile.gpus.items() if plain & _spellings(name, gpu)]
 
 
 def queues_named(pattern: str, profile: Profile) -> list[str]:
-    """Grid Engine takes wildcards in a queue's name."""
+    """Return the queues that a name matches. Grid Engine takes wildcards in a queue's name."""
     if pattern in profile.queues:
         return [pattern]
     return [name for name in profile.queues if fnmatchcase(name.lower(), pattern[:200].lower())]

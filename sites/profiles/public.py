@@ -3,6 +3,7 @@
 from typing import Any
 
 from sites.profiles.model import Profile
+from sites.schedulers.registry import SCHEDULERS
 
 
 def _keys(names: str, **tables: dict[str, Any]) -> dict[str, Any]:
@@ -31,11 +32,7 @@ PUBLIC_KEYS = _keys(
         "contributed_walltime"
     ),
     environment=_keys("has_modules gpu_variable gpu_monitor sample_interval"),
-    slurm=_keys("gpus_as cpus_as memory_as plugin_options other_features other_gres knows_disk"),
-    sge=_keys(
-        "gpus_as gpu_resource gpu_memory_resource compute_capability_resource memory_resource memory_per "
-        "disk_resource exclusive_resource other_resources pe mpi_pe multi_node_pe"
-    ),
+    **{name: _keys(scheduler.settings_model.public_keys) for name, scheduler in SCHEDULERS.items()},
     gpus=_each(
         _keys(
             "vendor memory usable_memory compute_capability min_cuda gres_type feature resource hosts on_request "

@@ -13,8 +13,8 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from sites.problems import Malformed
-from sites.profiles import load_profile, profile_text
+from core.errors import Malformed
+from sites.profiles.loading import load_profile, profile_text
 from sites.sandbox.cluster import Cluster, LoginShell
 from sites.sandbox.daemon import holds_within
 from sites.sandbox.errors import SandboxUnavailable

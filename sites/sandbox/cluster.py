@@ -6,14 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
-from sites.profiles import Profile
-from sites.sandbox import accounting, gridengine, logins, slurm, sshd
+from sites.profiles.model import Profile
+from sites.sandbox import logins, sshd
 from sites.sandbox.daemon import Daemon
+from sites.sandbox.gridengine.daemons import GridEngineSetup
 from sites.sandbox.launching import Launch
 from sites.sandbox.layout import layout_of
 from sites.sandbox.machine import USER, Machine, silent
+from sites.sandbox.scheduler_setup import SchedulerSetup
+from sites.sandbox.slurm.setup import SlurmSetup
+from sites.schedulers.registry import scheduler_of
 
 LoginShell = Literal["bash", "tcsh"]
+SETUPS: dict[str, type[SchedulerSetup]] = {"slurm": SlurmSetup, "sge": GridEngineSetup}
 
 
 class Cluster:
@@ -40,7 +45,8 @@ class Cluster:
         self.known_hosts = self.folder / "known_hosts"
         self.home = self.home_of(self.user)
         self.shells: dict[str, Launch] = {}
-        self._accounting, self._slurm_conf, self._login_shell = accounting, slurm_conf or {}, login_shell
+        self._scheduler = SETUPS[profile.scheduler](self.layout, profile, accounting, slurm_conf or {})
+        self._login_shell = login_shell
         self._progress = progress
         self._machine: Machine | None = None
 
@@ -55,10 +61,7 @@ class Cluster:
         if self._machine:
             return
         packages = [sshd.PACKAGES + logins.PACKAGES, ["libnss-wrapper"], logins.ACL_PACKAGES]
-        if self.profile.scheduler == "sge":
-            packages.append(gridengine.PACKAGES)
-        else:
-            packages.append(accounting.PACKAGES + slurm.PACKAGES if self._accounting else slurm.PACKAGES)
+        packages.append(self._scheduler.packages())
         if self._login_shell == "tcsh":
             packages.append(["tcsh"])
         self._machine = Machine(self.folder, packages, cache=self.folder / "packages", progress=self._progress)
@@ -74,30 +77,18 @@ class Cluster:
         self.shells = logins.create_accounts(machine, [self.user, *self.pool], self._login_shell)
         logins.write_acl_commands(machine)
         modulecmd = logins.write_modules(machine, self.profile)
-        if self.profile.scheduler == "sge":
-            self._progress("Starting Grid Engine")
-            logins.write_profiles(machine, gridengine.environment(machine), modulecmd)
-            gridengine.GridEngine(machine, self.layout, self.profile).start()
-        else:
-            self._progress("Starting Slurm")
-            logins.write_profiles(machine, slurm.environment(machine), modulecmd)
-            self._start_slurm(machine)
+        self._progress(f"Starting {scheduler_of(self.profile).dialect.title}")
+        logins.write_profiles(machine, self._scheduler.environment(machine), modulecmd)
+        self._scheduler.start(machine)
         self._progress("Starting sshd")
         sshd.add_sshd(machine).start()
         self.port = machine.ports.of("sshd")
 
-    def _start_slurm(self, machine: Machine) -> None:
-        slurm.start_munge(machine)
-        settings = accounting.settings(machine) if self._accounting else {}
-        slurm.configure(machine, self.layout, self.profile, settings | self._slurm_conf, qos=self._accounting)
-        if self._accounting:
-            accounting.start(machine, self.layout)
-        slurm.start(machine, self.layout)
-
     def stop(self) -> None:
         """End every daemon, session and job. The homes, the keys and the scheduler's state stay."""
         if machine := self._machine:
-            self._machine, self.shells = None, {}
+            self._machine = None
+            self.shells = {}
             # Killed, slurmctld would forget its last seconds, and at the next start run finished jobs again.
             machine.close(gently=["slurmctld"])
 

@@ -25,7 +25,7 @@ def holds_within(seconds: float, condition: Callable[[], object]) -> bool:
 
 
 def accepts(address: int | Path) -> bool:
-    """Whether something listens on a port of loopback, or on a Unix socket."""
+    """Return True if something listens on a port of loopback, or on a Unix socket."""
     with socket.socket(socket.AF_INET if isinstance(address, int) else socket.AF_UNIX) as probe:
         probe.settimeout(1)
         return probe.connect_ex(("127.0.0.1", address) if isinstance(address, int) else str(address)) == 0
@@ -46,7 +46,10 @@ class Daemon:
     ) -> None:
         self.log = log
         self.keepers: list[subprocess.Popen[bytes]] = []
-        self._launch, self._lock, self._ready, self._stop_signal = launch, lock, ready, stop_signal
+        self._launch = launch
+        self._lock = lock
+        self._ready = ready
+        self._stop_signal = stop_signal
         self._program = program
 
     def start(self) -> None:

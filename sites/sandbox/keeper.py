@@ -15,15 +15,21 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-PR_SET_SECUREBITS, PR_SET_CHILD_SUBREAPER, PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE = 28, 36, 47, 2
+PR_SET_SECUREBITS = 28
+PR_SET_CHILD_SUBREAPER = 36
+PR_CAP_AMBIENT = 47
+PR_CAP_AMBIENT_RAISE = 2
 SECBIT_NO_SETUID_FIXUP = 4
-CAPABILITY_VERSION, CAP_DAC_OVERRIDE = 0x20080522, 1
+CAPABILITY_VERSION = 0x20080522
+CAP_DAC_OVERRIDE = 1
 CLONE_NEWNS = 0x20000
-MS_BIND, MS_REC, MS_SLAVE = 0x1000, 0x4000, 0x80000
+MS_BIND = 0x1000
+MS_REC = 0x4000
+MS_SLAVE = 0x80000
 
 
 def descendants(ancestor: int) -> dict[int, str]:
-    """The name of each living process below `ancestor`, by id."""
+    """Return the name of each living process below `ancestor`, by id."""
     children: dict[int, list[tuple[int, str]]] = {}
     for stat in (Path(entry, "stat") for entry in Path("/proc").iterdir() if entry.name.isdigit()):
         with contextlib.suppress(OSError):  # it ended meanwhile
@@ -49,7 +55,7 @@ def libc(function: str, *arguments: object) -> None:
 
 
 def rearrange_mounts(hide: list[str], show: list[str]) -> None:
-    """For this process and its children alone, make the folders in `hide` look empty but for those in `show`."""
+    """Make the folders in `hide` look empty but for those in `show`, for this process and its children alone."""
     libc("unshare", CLONE_NEWNS)
     libc("mount", None, b"/", None, MS_REC | MS_SLAVE, None)  # nothing mounted here reaches the machine
     handles = {path: os.open(path, os.O_PATH) for path in show}

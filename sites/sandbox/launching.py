@@ -79,7 +79,7 @@ def scratch() -> IO[str]:
 
 
 def dismiss(*keepers: subprocess.Popen[bytes]) -> None:
-    """Have keepers kill all that they look after, and wait until they have."""
+    """Tell the supervisors to kill all their processes, and wait until they have."""
     for process in keepers:
         process.terminate()
     for process in keepers:
@@ -89,10 +89,10 @@ def dismiss(*keepers: subprocess.Popen[bytes]) -> None:
 
 
 def unprivileged(folders: list[Path]) -> Launch:
-    """A pattern for launching programs that reach `folders` without being root.
+    """Make a pattern for launching programs that reach `folders` without being root.
 
-    Root hands over to a spare uid. Where a parent such as /root is closed to that uid, the program gets its own view
-    of the mounts, in which that parent holds only `folders`. A container may forbid this: the uid then keeps the one
+    Root hands over to a spare uid. Where a parent such as /root is closed to that uid, the program gets its own view of
+    the mounts, in which that parent holds only `folders`. A container may forbid this: the uid then keeps the one
     capability that overrides file permissions.
     """
     if os.getuid() != 0:

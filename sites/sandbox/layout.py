@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sites.profiles import Gpu, Nodes, Profile
+from sites.profiles.model import Gpu, Nodes, Profile
 
 # For figures that a profile leaves out: roomy, since nothing checks a job against them.
 CPUS = 64
@@ -51,7 +51,7 @@ class Layout:
 
 
 def layout_of(profile: Profile) -> Layout:
-    """A node of each kind, since each costs a daemon, and a second of each queue's first kind, for jobs on two."""
+    """Plan one node of each type, since each costs a daemon, and two of each queue's first type, for jobs on two."""
     numbers = itertools.count(1)
     queues = []
     for name, queue in profile.queues.items():
@@ -76,7 +76,7 @@ def node_of(kind: Nodes, profile: Profile, numbers: Iterator[int]) -> Node:
 
 
 def host_name(pattern: str, number: int) -> str:
-    """A name of its own that matches the first alternative of a pattern of hosts, where that leaves room for one."""
+    """Make a unique name that matches the first alternative of a pattern of hosts, where that leaves room for one."""
     name = re.sub(r"\[(.)[^]]*\]", r"\1", pattern.split("|")[0].strip("()"))
     numbered = re.sub(r"\*|\?+", lambda wildcard: str(number).zfill(len(wildcard[0])), name)
     return numbered if numbered != name else f"{name}-{number}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sites.profiles import Profile
+from sites.profiles.model import Profile
 from sites.sandbox.errors import SandboxUnavailable
 from sites.sandbox.launching import SYSTEM_PATH, Launch
 from sites.sandbox.machine import Machine
@@ -42,7 +42,8 @@ def write_acl_commands(machine: Machine) -> None:
 def write_profiles(machine: Machine, scheduler_env: Mapping[str, str], modulecmd: Path | None) -> None:
     # The accounts are set again for a job that starts with an empty environment.
     env = {**machine.accounts_env, **scheduler_env, "PATH": f"{machine.base}/bin:${{PATH}}"}
-    sh, csh = [], []
+    sh = []
+    csh = []
     if modulecmd:
         env["MODULEPATH"] = f"{machine.base}/modulefiles"
         sh = [f'module() {{ eval "$({modulecmd} sh "$@")"; }}', '[ -z "${BASH_VERSION-}" ] || export -f module']

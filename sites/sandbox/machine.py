@@ -28,7 +28,7 @@ PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,56}")
 
 
 def silent(message: str) -> None:
-    """The `progress` of someone who does not want any."""
+    """Ignore a progress message."""
 
 
 class Machine:
@@ -86,7 +86,10 @@ class Machine:
         return lock.fileno()
 
     def _short_link(self) -> Path:
-        """The same name at each start, since queued jobs remember it. It goes when this process does."""
+        """Make a short link to the folder, with the same name at each start, since queued jobs remember it.
+
+        It goes when this process does.
+        """
         link = Path(f"/tmp/jobgate-{os.getuid()}-{hashlib.sha256(bytes(self.folder)).hexdigest()[:12]}")
         if link.is_symlink() and link.lstat().st_uid == os.getuid():
             link.unlink()
@@ -140,7 +143,7 @@ class Machine:
         return (path for pattern in patterns for tree in self._trees for path in sorted(tree.glob(pattern)))
 
     def find(self, *patterns: str) -> Path:
-        """An unpacked file."""
+        """Find an unpacked file."""
         for path in self.find_all(*patterns):
             return path
         raise SandboxUnavailable(f"This system's packages have no {patterns[0]}. Try Debian 12 or 13, or Ubuntu 24.04.")
@@ -153,7 +156,7 @@ class Machine:
             )
 
     def set_accounts(self, homes: Mapping[str, Path], *, shell: str) -> None:
-        """The accounts that the sandbox's programs see in place of the machine's, with consecutive uids."""
+        """Set the accounts that the sandbox's programs see in place of the machine's, with consecutive uids."""
         self.uids = {name: uid for uid, name in enumerate(homes, self.uid)}
         gids = self.uids if os.getuid() == 0 else {USER: os.getgid()}
         passwd = [f"{name}:*:{self.uids[name]}:{gids[name]}::{home}:{shell}\n" for name, home in homes.items()]
@@ -173,7 +176,10 @@ class Machine:
 
     @property
     def programs_env(self) -> dict[str, str]:
-        """What an unpacked program needs. Slurm binds to the host name's address, so that has to be on loopback."""
+        """Return the environment of an unpacked program.
+
+        Slurm binds to the host name's address, so that has to be on loopback.
+        """
         return self.accounts_env | {
             "LD_LIBRARY_PATH": self._libraries,
             "NSS_WRAPPER_HOSTS": f"{self.base}/etc/hosts",

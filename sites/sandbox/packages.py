@@ -36,7 +36,7 @@ Acquire::http::Timeout "15";
 
 
 def unpacked(packages: Sequence[str], cache: Path, progress: Callable[[str], None]) -> Path:
-    """A tree that holds `packages` and the libraries they need that this machine lacks."""
+    """Return a tree that holds `packages` and the libraries they need that this machine lacks."""
     if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
         raise SandboxUnavailable(f"The sandbox is made of Debian packages, and there is no apt here. {CONNECT_INSTEAD}")
     release = platform.freedesktop_os_release()
@@ -77,7 +77,10 @@ class Apt:
             stamp.touch()
 
     def closure(self, packages: Sequence[str]) -> list[str]:
-        """A name that ends in a dash stands for the versioned package behind it, as postgresql- for postgresql-15."""
+        """List the packages with the libraries that they need.
+
+        A name that ends in a dash stands for the versioned package behind it, as postgresql- for postgresql-15.
+        """
         wanted = [self._versioned(name) if name.endswith("-") else name for name in packages]
         plan = self._ask("apt-get", "install", "-qq", "--print-uris", "--reinstall", "--no-install-recommends", *wanted)
         needed = re.findall(r"^'\S+' ([^_\s]+)_", plan, re.MULTILINE)

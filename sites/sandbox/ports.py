@@ -20,8 +20,9 @@ class Ports:
         if name not in self._claims:
             last_time = [self._ports[name]] if name in self._ports else []
             for port in last_time + random.SystemRandom().sample(CANDIDATES, 200):
-                if claimed := claim(port):
-                    self._ports[name], self._claims[name] = port, claimed
+                if reserved := reserve(port):
+                    self._ports[name] = port
+                    self._claims[name] = reserved
                     break
             else:
                 raise SandboxUnavailable("No port of 127.0.0.1 can be opened. Check that loopback is up.")
@@ -35,8 +36,8 @@ class Ports:
             self._claims.popitem()[1].close()
 
 
-def claim(port: int) -> socket.socket | None:
-    """Other sandboxes keep off a port while the abstract socket named after it exists."""
+def reserve(port: int) -> socket.socket | None:
+    """Reserve a port. Other sandboxes keep off a port while the abstract socket named after it exists."""
     marker = socket.socket(socket.AF_UNIX)
     try:
         marker.bind(f"\0jobgate-sandbox-{port}")

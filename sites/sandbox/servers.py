@@ -96,7 +96,7 @@ class Postgres(Server):
     packages: ClassVar = ["postgresql-"]
 
     def __init__(self, folder: Path, *, durable: bool = False) -> None:
-        """Only if `durable` does a commit wait for the disk."""
+        """Describe a server. Only if `durable` does a commit wait for the disk."""
         super().__init__(folder)
         self._durable = durable
 
@@ -109,7 +109,8 @@ class Postgres(Server):
                 "Set JOBGATE_SANDBOX_CACHE to a plainer one."
             )
         state = machine.directory("state", owner=machine.uid, mode=0o700)
-        data, draft = state / "data", state / "draft"
+        data = state / "data"
+        draft = state / "draft"
         if not data.exists():
             shutil.rmtree(draft, ignore_errors=True)
             options = ["--no-sync", "--no-locale", "--encoding=UTF8", "--auth=scram-sha-256", f"--pwfile={password}"]
@@ -126,7 +127,10 @@ class Postgres(Server):
 
 
 def is_ready(port: int, status: Path) -> bool:
-    """After a crash the file still says "ready", but it is rewritten before the port opens."""
+    """Return True once the server is ready.
+
+    After a crash the file still says "ready", but it is rewritten before the port opens.
+    """
     try:
         return accepts(port) and status.read_text().split()[-1:] == ["ready"]
     except FileNotFoundError:

@@ -21,7 +21,10 @@ def add_sshd(machine: Machine) -> Daemon:
 
 
 def further_sshd(machine: Machine, name: str, lines: Sequence[str]) -> Daemon:
-    """One with the same accounts and keys on a port of its own. sshd obeys a setting's first line, so `lines` win."""
+    """Make another sshd, with the same accounts and keys on its own port.
+
+    sshd obeys a setting's first line, so `lines` win.
+    """
     port = machine.ports.of(name)
     several_users = len(machine.uids) > 1
     settings = {

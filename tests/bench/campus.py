@@ -12,9 +12,9 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import Account, AccountRequest, Event, EventCounter, Membership, User
-from accounts.tokens import TokenSpec, add_token
+from accounts.users.tokens import TokenSpec, add_token
 from jobs.models import Job, Label
-from jobs.rollup import add_to_totals
+from jobs.usage.rollup import add_to_totals
 from sites.models import Site
 
 DAY = 86400

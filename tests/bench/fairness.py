@@ -93,7 +93,7 @@ def waiting_clients(rig, account):
     with paced_requests(account.owner, 2100, rig.gateway.port, "GET", path, token_header(account.owner)) as requests:
         settle(requests, held=1024)
         yield
-        account.order(job, "cancel")
+        account.control(job, "cancel")
         eventually(lambda: not with_status(requests, None))
 
 

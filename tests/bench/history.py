@@ -71,13 +71,15 @@ GROUPS = {
 }
 ROUNDS_OF_THE_WORKER = """
 import json, time
-from worker import tasks
-tasks.start_chores = lambda: None
-def timed(work):
+from worker.due_work import EVERY_FEW_SECONDS, EVERY_SWEEP, always
+def timed(table):
     began = time.perf_counter()
-    work()
+    for work in table:
+        list(work.query())
+        if work.query is always:
+            work.service()
     return time.perf_counter() - began
-print(json.dumps([[timed(work) for _ in range(11)][1:] for work in (tasks._sweep, tasks._chores)]))
+print(json.dumps([[timed(table) for _ in range(11)][1:] for table in (EVERY_SWEEP, EVERY_FEW_SECONDS)]))
 """
 
 
@@ -137,5 +139,5 @@ def worst_figures(campuses, repeats):
         worst.work = f"{group} at {SIZES[0]:,} jobs: {met} of {len(figures)} met. The worst is {worst.work}"
         yield worst
     times = [json.loads(campus.gateway.python(ROUNDS_OF_THE_WORKER)) for campus in campuses]
-    for work, large, small in zip(("sweep", "chores"), *times, strict=True):
+    for work, large, small in zip(("sweep", "periodic tasks"), *times, strict=True):
         yield Figure(f"The worker's {work} at {SIZES[0]:,} jobs", large, small, 2)

@@ -45,7 +45,7 @@ class Wire:
         return json.loads(text)
 
 
-class Link:
+class LoginStatus:
     """One way to the login host, with a site and an account that use it."""
 
     def __init__(self, rig, name, port):
@@ -94,7 +94,7 @@ class Rig:
 
     @cached_property
     def near(self):
-        return Link(self, "near", self.cluster.port)
+        return LoginStatus(self, "near", self.cluster.port)
 
     @cached_property
     def far(self):
@@ -110,7 +110,7 @@ class Rig:
         proxy = self.stack.enter_context(subprocess.Popen(command))
         self.stack.callback(proxy.kill)
         eventually(lambda: accepts(port))
-        return Link(self, "far", port)
+        return LoginStatus(self, "far", port)
 
     @contextmanager
     def jobs_starting(self):

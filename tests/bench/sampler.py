@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sites.folder.attempts import wrapper_file
-from sites.folder.launch import launch_file
-from sites.schedulers import SCHEDULERS
-from sites.verdict import Launch, Placement
+from sites.job_folder.attempts import wrapper_file
+from sites.job_folder.launch import launch_file
+from sites.schedulers.registry import SCHEDULERS
+from sites.specs.verdict import Launch, Placement
 from tests.support import gpu_tools
 
 COSTLY = f"{sys.executable} -c 'import time\nwhile time.process_time() < 0.2: pass'\n{gpu_tools.NVIDIA_SMI}"

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from jobgate_client import Client, JobgateError, NotLoggedIn
-from jobgate_client.downloads import place
+from jobgate_client import JobgateError, NotLoggedIn
+from jobgate_client.client import Client
 from jobgate_client.login import Login, login_file, store
-from jobgate_client.project import scan_project
-from jobgate_client.sending import plain
+from jobgate_client.projects.files import scan_project
+from jobgate_client.transfers.downloads import place
+from jobgate_client.transfers.send import plain
 from sites.sandbox.ports import Ports
 from tests.support.terminal import Terminal, uv
 

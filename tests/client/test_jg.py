@@ -13,8 +13,9 @@ from contextlib import suppress
 import pytest
 import standardwebhooks
 
-from jobgate_client import Client, Refused
-from jobgate_client.listing import LARGE, Progress
+from jobgate_client import Refused
+from jobgate_client.client import Client
+from jobgate_client.transfers.listing import LARGE, Progress
 from tests.faults.proxy import Proxy
 from tests.support.receiver import receiving
 from tests.support.terminal import BIN

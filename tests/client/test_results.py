@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from jobgate_client import Client, FilesDiffer
+from jobgate_client import FilesDiffer
+from jobgate_client.client import Client
 from tests.support.clusters import ask
 
 GPU = ["--gpus", "1", "--time", "10m"]

@@ -7,16 +7,18 @@ from pathlib import Path
 import pytest
 from django.utils import timezone
 
-from accounts import leases, lifecycle, models
-from accounts.disk import measure
-from accounts.granting import change_grant
-from accounts.provisioning import provision
-from accounts.shapes import Terms
+from accounts import models
+from accounts.grants import lifecycle
+from accounts.grants.grants import change_grant
+from accounts.provisioning import unix_users
+from accounts.provisioning.disk_usage import measure
+from accounts.provisioning.workspace import provision
+from accounts.schemas import Terms
 from sites.models import Site
-from tests.support.cast import ok
 from tests.support.clusters import ask, cluster_for, quick_profile
 from tests.support.connecting import stored_site
 from tests.support.gateway import ROOMY, Account
+from tests.support.people import ok
 from tests.support.waiting import eventually
 
 QUEUE = "zen3_0512_a100x2"
@@ -57,7 +59,8 @@ def limits(cluster):
 
 def change(gateway, account, code):
     gateway.python(
-        "from django.utils.timezone import now; from accounts import leases, lifecycle\n"
+        "from django.utils.timezone import now\n"
+        "from accounts.grants import lifecycle\nfrom accounts.provisioning import unix_users\n"
         f"row = Account.objects.filter(pk='{account.id}'); admin = User.objects.get(is_staff=True)\n{code}"
     )
 
@@ -68,7 +71,7 @@ def account(gateway, cluster):
     account = approved(gateway, {"max_gpus_in_use": 2}, project=AWKWARD)
     eventually(lambda: "is tried again" in account.owner.read(f"/accounts/{account.id}")["detail"])
     assert "LDAP" not in account.owner.get(f"/accounts/{account.id}").text
-    assert "status 3: LDAP is down" in gateway.python("print(Errand.objects.exclude(error='').get().error)")
+    assert "status 3: LDAP is down" in gateway.python("print(SyncTask.objects.exclude(error='').get().error)")
     (cluster.home / "hook-fails").unlink()
     assert account.workspace
     return account
@@ -88,9 +91,9 @@ def test_the_sites_command_can_name_a_personal_unix_account(gateway, account):
 def test_the_grant_binds_a_job_that_calls_sbatch_itself(cluster, account):
     assert limits(cluster) == "gres/gpu=1|gres/gpu=2|"
     sbatch = f"sbatch --parsable -p {QUEUE} -q {QUEUE} -o /dev/null --gres=gpu:2 --wrap true"
-    stray = ask(cluster, sbatch, user="pool1").strip()
-    eventually(lambda: ask(cluster, f"squeue -h -j {stray} -o %r") == "AssocMaxGRESPerJob\n")
-    ask(cluster, f"scancel {stray}")
+    external_job = ask(cluster, sbatch, user="pool1").strip()
+    eventually(lambda: ask(cluster, f"squeue -h -j {external_job} -o %r") == "AssocMaxGRESPerJob\n")
+    ask(cluster, f"scancel {external_job}")
 
 
 def test_the_admin_shows_the_very_files_that_the_cluster_got(gateway, account):
@@ -128,14 +131,14 @@ def test_the_end_closes_slurm_and_the_service_account_returns_once_it_is_clear(g
     gateway.cli("site", "update", "life", "--pool", "pool1")
     folder, waiting = account.workspace.parent, approved(gateway)
     eventually(lambda: gateway.mail("The pool of life is empty"))
-    change(gateway, account, "row.update(expires_at=now()); lifecycle.follow_the_calendar()")
+    change(gateway, account, "row.update(expires_at=now()); lifecycle.apply_end_dates()")
     eventually(lambda: limits(cluster).endswith("|0"))
     assert calls(cluster, account)[-1]["occasion"] == "expired"
 
     change(gateway, account, "lifecycle.close(account=row.get(), admin=admin)")
     eventually(lambda: calls(cluster, account)[-1]["occasion"] == "closed")
-    errand_done = "import time\nwhile row.get().errands.exists(): time.sleep(0.1)\n"
-    change(gateway, account, f"{errand_done}leases.release(lease=row.get().leases.get(), admin=admin)")
+    sync_done = "import time\nwhile row.get().sync_tasks.exists(): time.sleep(0.1)\n"
+    change(gateway, account, f"{sync_done}unix_users.release(lease=row.get().leases.get(), admin=admin)")
     eventually(lambda: "earlier project are still in" in waiting.owner.read(f"/accounts/{waiting.id}")["detail"])
     ask(cluster, f"rm -rf '{folder}'", user="pool1")
     assert waiting.run("id -un")["stdout"] == "pool1\n"
@@ -155,7 +158,7 @@ class Lab:
 
     def work(self):
         """One round, without the pauses after failures."""
-        for model in (models.Errand, models.Account):
+        for model in (models.SyncTask, models.Account):
             model.objects.update(due_at=timezone.now())
         for site in Site.objects.all():
             provision(site)
@@ -175,7 +178,7 @@ class Lab:
     def end(self, account):
         self.step(lifecycle.close, account)
         ask(self.cluster, f"rm -rf '{account.folder}'", user=account.unix_user)
-        leases.release(lease=account.leases.get(), admin=self.admin.user)
+        unix_users.release(lease=account.leases.get(), admin=self.admin.user)
 
     def limits(self):
         """pool5's own, for each partition."""
@@ -230,7 +233,7 @@ def test_the_sites_limits_are_a_ceiling_and_come_back_at_the_end_of_the_lease(cl
         ask(cluster, f"sacctmgr -i modify user pool5 where partition={QUEUE} set GrpTRES=gres/gpu=7")
         ask(cluster, "sacctmgr -i modify account sandbox set MaxJobs=3")
         models.Lease.objects.update(limits_due_at=timezone.now())  # a day later
-        lifecycle.follow_the_calendar()
+        lifecycle.apply_end_dates()
         lab.work()
         assert lab.limits() == [f"{QUEUE}|gres/gpu=1|gres/gpu=2|4|", "|cpu=50,gres/gpu=1|gres/gpu=2||40"]
         lab.end(account)
@@ -255,10 +258,10 @@ def test_a_failed_sacctmgr_is_tried_again(lab, replace_program, fault):
     lab.step(lifecycle.suspend, account)
     replace_program("sacctmgr", fault)
     lab.step(lifecycle.resume, account)
-    assert account.errands.get().failures == 1
+    assert account.sync_tasks.get().failures == 1
     replace_program("sacctmgr", None)
     lab.work()
-    assert (lab.limits(), account.errands.count()) == (["|gres/gpu=1|||"], 0)
+    assert (lab.limits(), account.sync_tasks.count()) == (["|gres/gpu=1|||"], 0)
 
     replace_program("sacctmgr", fault.replace('echo "Access/permission denied"; ', ""))
     lab.end(account)
@@ -270,7 +273,7 @@ def test_a_failed_sacctmgr_is_tried_again(lab, replace_program, fault):
 
 def test_a_control_account_that_is_no_operator_holds_nothing_up(lab):
     account = lab.account(site=lab.add_site(user="pool8", pool=["pool5"]))
-    assert (account.state, account.errands.count(), lab.limits()) == ("active", 0, ["||||"])
+    assert (account.state, account.sync_tasks.count(), lab.limits()) == ("active", 0, ["||||"])
     assert "not an operator" in account.scheduler_limits
 
 
@@ -291,7 +294,7 @@ def test_a_course_is_open_to_its_students_alone(cluster, lab):
     assert not Path(course.common_folder).stat().st_mode & stat.S_IRWXO
 
     leaver, latecomer = course.students.get(unix_user="pool6"), course.students.get(unix_user="")
-    lab.step(leases.tie, latecomer, unix_user="pool8")
+    lab.step(unix_users.use_personal_unix_user, latecomer, unix_user="pool8")
     assert lab.readers(course) == lab.passers() == ["pool5", "pool6", "pool8"]
     assert cluster.run(f"ls '{course.folder}' || ls '{course.workspace}'", user="pool8").returncode
     lab.end(leaver)
@@ -338,7 +341,9 @@ def test_the_control_account_goes_to_the_next_project_once_the_files_are_gone(cl
     first, second = lab.account(site=site), lab.account(site=site)
     assert [(each.state, each.unix_user) for each in (first, second)] == [("active", "jobgate"), ("provisioning", "")]
     folder = first.folder
-    lab.step(lifecycle.close, first) if left_by == "closing" else lab.step(leases.tie, first, unix_user="pool8")
+    lab.step(lifecycle.close, first) if left_by == "closing" else lab.step(
+        unix_users.use_personal_unix_user, first, unix_user="pool8"
+    )
     second.refresh_from_db()
     assert f"an earlier project are still in {folder}" in second.detail
     assert models.Mail.objects.filter(to="admin@example.edu", body__contains=folder).count() == 1

@@ -108,7 +108,7 @@ def test_the_scheduler_is_told_who_sent_the_job_and_a_held_job_waits_for_its_rel
     assert "researcher@example.edu" in shown
     eventually(lambda: "until it is released" in account.job(job)["detail"])
     assert account.log(job) == ""
-    account.order(job, "release")
+    account.control(job, "release")
     assert account.wait(job)["state"] == "completed"
 
 
@@ -121,11 +121,11 @@ def test_a_queued_job_can_be_held_and_then_cancelled(account, cluster):
     ask(cluster, stop)
     try:
         job = account.wait(account.submit("echo ran"), "queued")
-        account.order(job, "hold")
+        account.control(job, "hold")
         account.wait(job, "held", requested=None)
     finally:
         ask(cluster, start)
-    assert account.order(job, "cancel")["requested"] == "cancel"
+    assert account.control(job, "cancel")["requested"] == "cancel"
     job = account.wait(job)
     assert (job["state"], job["reason"], job["started_at"]) == ("cancelled", "cancelled", None)
     assert name_of(job) not in listing(cluster)
@@ -136,7 +136,7 @@ def test_a_running_job_shows_its_output_so_far_and_can_be_cancelled(account, clu
     account.wait_for_log(job, "waiting\n")
     assert account.log(job, offset=4) == "ing\n"
     assert account.log(job, offset=400) == ""
-    account.order(job, "cancel")
+    account.control(job, "cancel")
     assert account.wait(job, reason="cancelled")["state"] == "cancelled"
     assert name_of(job) not in listing(cluster)
 
@@ -270,7 +270,7 @@ def test_a_cancelled_job_shows_what_it_used_of_its_own_gpu_and_through_srun(acco
     for job in jobs:
         eventually(lambda job=job: (seen := sampled(account, job)) and int(seen[2]) >= 25 and int(seen[3]) >= 80)
     for job in jobs:
-        account.order(job, "cancel")
+        account.control(job, "cancel")
     for job in jobs:
         assert account.wait(job)["state"] == "cancelled"
         usage, card = account.owner.read(f"/jobs/{job['id']}/usage"), int(account.log(job))
@@ -315,7 +315,7 @@ def test_an_array_keeps_to_its_cap_and_shows_each_tasks_state(account):
     eventually((account.workspace / "cap").is_dir)  # Slurm calls a task running before its wrapper has begun
     (account.workspace / "cap/go.1").touch()
     account.wait(job, "running", task_counts={"completed": 1, "running": 1, "queued": 1})
-    account.order(job, "cancel")
+    account.control(job, "cancel")
     assert account.wait(job, "cancelled")["task_counts"] == {"completed": 1, "cancelled": 2}
 
 
@@ -441,7 +441,7 @@ def test_a_job_that_renames_itself_is_still_followed_and_cancelled(account, clus
     job = account.submit(f"{rename} || exit\n{UNTIL_TOLD}")
     account.wait_for_log(job, "waiting")
     eventually(lambda: name_of(job) in listing(cluster))
-    account.order(job, "cancel")
+    account.control(job, "cancel")
     assert account.wait(job)["state"] == "cancelled"
     assert "epoch-1" not in listing(cluster)
 

@@ -4,7 +4,7 @@ from difflib import unified_diff
 
 import pytest
 
-from sites.scripts.sbatch_syntax import read_size
+from sites.schedulers.slurm.directives.syntax import read_size
 from tests.support.clusters import cluster_for
 from tests.support.comparing import both_ways, header
 

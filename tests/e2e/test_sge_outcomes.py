@@ -52,9 +52,9 @@ def test_a_suspended_and_then_rescheduled_job_runs_to_its_end(cluster, account):
 def test_a_job_in_an_error_state_is_flagged(cluster, account):
     job = account.wait(account.submit("true", hold=True), "held")
     ask(cluster, f"qalter -o /nonexistent/log {job['scheduler_job_id']}")
-    account.order(job, "release")
+    account.control(job, "release")
     assert "Eqw" in account.wait(job, "queued", reason="cannot_start")["detail"]
-    account.order(job, "cancel")
+    account.control(job, "cancel")
     assert account.wait(job)["state"] == "cancelled"
 
 
@@ -82,7 +82,7 @@ def test_a_closed_account_whose_login_is_refused_leaves_no_job_open(gateway, clu
         # For two of the jobs, the reply to an attempt to submit was lost. Only one of them has reached the scheduler.
         f"unclear = Job.objects.filter(pk__in={[jobs[1]['id'], jobs[3]['id']]})\n"
         "unclear.update(state='submitting', scheduler_job_id='', missing_since='2020-01-01T00:00Z')\n"
-        "from accounts.lifecycle import close\n"
+        "from accounts.grants.lifecycle import close\n"
         f"close(account=Account.objects.get(pk={closed.id!r}), admin=User.objects.get(is_staff=True))"
     )
     for job in jobs:

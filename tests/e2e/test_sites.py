@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from sites.profiles import bundled_names, load_profile
+from sites.profiles.loading import bundled_names, load_profile
 from tests.support.clusters import ask, cluster_for, quick_profile
 from tests.support.gateway import ROOMY
 from tests.support.waiting import eventually
@@ -81,7 +81,7 @@ def test_a_reused_id_is_neither_trusted_nor_cancelled(account_on):
     cluster.daemon("slurmctld").start()
     assert ask(cluster, "sbatch --parsable -o /dev/null --wrap 'sleep 600'").strip() == job["scheduler_job_id"]
     eventually(lambda: "has left the scheduler's queue" in account.wait(job, "held")["detail"])
-    account.order(job, "cancel")
+    account.control(job, "cancel")
     assert account.wait(job)["state"] == "cancelled"
     assert ask(cluster, "squeue -h -o %T") == "RUNNING\n"
 

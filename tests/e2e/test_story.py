@@ -66,7 +66,7 @@ def test_jobs_share_one_connection_and_reads_run_no_command(account, commands):
     assert {line[0] for line in commands()} == {"sbatch", polls[0][0]}
 
     for job in jobs:
-        account.order(job, "cancel")
+        account.control(job, "cancel")
     for job in jobs:
         account.wait(job, "cancelled")
     before = commands()
@@ -84,7 +84,7 @@ def test_jobs_that_are_due_together_go_in_one_round_trip(account, cluster):
     sbatch.write_text(original.replace("\n", '\nps -o sid= $$ >>"$HOME/sessions"\n', 1))
     try:
         jobs = [account.submit("true", after=[gate["id"]]) for _ in range(3)]
-        account.order(gate, "cancel")
+        account.control(gate, "cancel")
         assert [account.wait(job)["state"] for job in jobs] == ["completed"] * 3
     finally:
         sbatch.write_text(original)

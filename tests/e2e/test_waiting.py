@@ -37,7 +37,7 @@ def test_each_account_has_a_unix_user_of_its_own_until_the_pool_is_empty(gateway
     job = third.submit("true")
     eventually(lambda: "no free service account" in third.job(job)["detail"])
     assert third.owner.read(f"/accounts/{third.id}")["state"] == "provisioning"
-    assert third.order(job, "cancel")["state"] == "cancelled"
+    assert third.control(job, "cancel")["state"] == "cancelled"
 
 
 def test_a_job_that_went_past_the_gateway_is_reported_and_cannot_speak_for_another(gateway, cluster, accounts):
@@ -45,16 +45,16 @@ def test_a_job_that_went_past_the_gateway_is_reported_and_cannot_speak_for_anoth
     victim = first.wait(first.submit("true", hold=True), "held")
     name = "jg-" + victim["id"].replace("-", "")
     sbatch = f"sbatch --parsable -p {QUEUE} -q {QUEUE} -o /dev/null --wrap true"
-    strays = second.run(f"{sbatch} -J {name}; {sbatch} -H -J $'x\\n1|N/A|pool1|FAILED|0|0|0|0|x|y'")["stdout"].split()
+    external = second.run(f"{sbatch} -J {name}; {sbatch} -H -J $'x\\n1|N/A|pool1|FAILED|0|0|0|0|x|y'")["stdout"].split()
 
     def reported():
         events = gateway.admin.read(f"/events?kind=account.stray_jobs&subject={second.id}")["results"]
         return " ".join(event["data"]["detail"] for event in events)
 
-    eventually(lambda: len(strays) == 2 and all(stray in reported() for stray in strays))
-    assert "To: admin@example.edu" in eventually(lambda: gateway.mail(strays[0], "did not send"))[0]
+    eventually(lambda: len(external) == 2 and all(external_job in reported() for external_job in external))
+    assert "To: admin@example.edu" in eventually(lambda: gateway.mail(external[0], "did not send"))[0]
     assert gateway.admin.read(f"/events?kind=account.stray_jobs&subject={first.id}")["results"] == []
-    first.order(victim, "release")
+    first.control(victim, "release")
     assert first.wait(victim, "completed")["scheduler_job_id"] == victim["scheduler_job_id"]
 
 
@@ -78,7 +78,7 @@ def test_a_project_that_makes_its_own_login_hang_delays_no_other(cluster, accoun
 def test_a_waiting_job_says_why_and_when(cluster, account):
     job = account.wait(account.submit("true", A100, hold=True), "held")
     ask(cluster, f"scontrol update job={job['scheduler_job_id']} StartTime=2099-01-02T03:04:00")
-    account.order(job, "release")
+    account.control(job, "release")
     eventually(
         lambda: "expects to start it at 2099-01-0" in account.job(job)["detail"], explain=lambda: account.job(job)
     )
@@ -89,7 +89,7 @@ def test_a_release_that_the_scheduler_refuses_is_given_up(gateway, cluster, acco
     job = account.wait(account.submit("true", hold=True), "held")
     ask(cluster, f"scontrol hold {job['scheduler_job_id']}")
     eventually(lambda: "administrators have put it on hold" in account.job(job)["detail"])
-    account.order(job, "release")
+    account.control(job, "release")
     account.wait(job, "held", requested=None)
     [event] = account.owner.read(f"/events?kind=job.release_refused&subject={job['id']}")["results"]
     assert "denied" in event["data"]["detail"]

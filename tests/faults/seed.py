@@ -10,8 +10,8 @@ from gateway.cli.database import prepare
 
 
 def seed():
-    from accounts.people import add_user
-    from accounts.tokens import TokenSpec, add_token
+    from accounts.users.tokens import TokenSpec, add_token
+    from accounts.users.users import add_user
     from sites.models import Site
 
     Site.objects.bulk_create(Site(**settings) for settings in json.load(sys.stdin))

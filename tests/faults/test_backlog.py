@@ -12,16 +12,17 @@ from django.db.models import Count
 from django.utils import timezone
 
 from accounts.models import Account, Event
+from core.database import PAGE_SIZE
 from gateway.api.examples import JOB
-from jobs import dispatching, orders
-from jobs.dependencies import due_dependencies, review_dependencies
+from jobs.control import actions
+from jobs.dispatch import dispatcher
+from jobs.dispatch.dependencies import due_dependencies, review_dependencies
+from jobs.dispatch.parking import AWAKE_PER_BACKLOG, wake_stalled_jobs
 from jobs.models import Job
-from jobs.parking import FRONT, wake_stalled_jobs
-from jobs.short_transactions import PAGE
-from jobs.states import Report, State
-from jobs.transitions import move
+from jobs.states import State, Status
+from jobs.transitions import transition
 from sites.models import Maintenance, Site
-from tests.support.cast import ok
+from tests.support.people import ok
 
 SINGLETON = {"script": "#!/bin/bash\n#SBATCH --dependency=singleton\ntrue\n"}
 
@@ -29,10 +30,10 @@ SINGLETON = {"script": "#!/bin/bash\n#SBATCH --dependency=singleton\ntrue\n"}
 @pytest.fixture
 def reachable(monkeypatch):
     """Claimed jobs stay `submitting`. These tests are about the database, and nothing is sent."""
-    monkeypatch.setattr("sites.links.opened", contextmanager(lambda *_, **__: iter([None])))
-    monkeypatch.setattr(dispatching, "_send", lambda *_: None)
-    monkeypatch.setattr(dispatching, "LEASE", timedelta(hours=1))
-    monkeypatch.setattr(dispatching, "side_by_side", lambda work, **_: next(iter(work.values()))())
+    monkeypatch.setattr("sites.connections.opened", contextmanager(lambda *_, **__: iter([None])))
+    monkeypatch.setattr(dispatcher, "_send", lambda *_: None)
+    monkeypatch.setattr(dispatcher, "LEASE", timedelta(hours=1))
+    monkeypatch.setattr(dispatcher, "run_in_parallel", lambda site_id, work, **_: next(iter(work.values()))())
 
 
 def send(person, count, *, after=None, field="depends_on", **fields):
@@ -44,13 +45,13 @@ def send(person, count, *, after=None, field="depends_on", **fields):
 
 def sweep():
     """Do the part of the worker's sweep that concerns waiting jobs."""
-    orders.logins_with_orders()
-    orders.finish_cancels()
+    list(actions.due_actions())
+    actions.finish_cancels()
     if due_dependencies().exists():
         review_dependencies()
     wake_stalled_jobs()
-    for site_id, user in dispatching.logins_with_work():
-        dispatching.dispatch(Site.objects.get(pk=site_id), user)
+    for site_id, user in dispatcher.logins_with_work():
+        dispatcher.dispatch(Site.objects.get(pk=site_id), user)
 
 
 def work_of_a_sweep():
@@ -76,7 +77,7 @@ def counts(field="state"):
 
 
 def end(job_id, state=State.COMPLETED):
-    assert move(Job.objects.get(pk=job_id), Report(state, "It has ended."))
+    assert transition(Job.objects.get(pk=job_id), Status(state, "It has ended."))
 
 
 @pytest.mark.parametrize("reason", ["dependency", "singleton", "job_limit", "maintenance", "site_unreachable"])
@@ -90,9 +91,9 @@ def test_a_sweep_does_no_work_for_each_waiting_job(grant_account, student, site,
         Maintenance.objects.create(site=site, ends_at=timezone.now() + timedelta(hours=1))
     fields, work = SINGLETON if reason == "singleton" else {}, []
     for _ in range(2):
-        *_, last = send(student, 2 * FRONT, after=last if reason == "dependency" else None, **fields)
+        *_, last = send(student, 2 * AWAKE_PER_BACKLOG, after=last if reason == "dependency" else None, **fields)
         work.append(work_of_a_sweep())
-    assert counts("reason")[reason] >= 4 * FRONT
+    assert counts("reason")[reason] >= 4 * AWAKE_PER_BACKLOG
     assert work[1] <= 1.1 * work[0] + 20
 
 
@@ -100,10 +101,10 @@ def test_a_sweep_does_no_work_for_each_waiting_job(grant_account, student, site,
 def test_a_long_line_goes_in_order_even_if_its_front_is_cancelled(grant_account, student, reachable, fields):
     grant_account(**{} if fields else {"max_running_jobs": 1})
     (first,) = send(student, 1, **fields)
-    send(student, FRONT + 1, labels={"part": "front"}, **fields)
+    send(student, AWAKE_PER_BACKLOG + 1, labels={"part": "front"}, **fields)
     rest = send(student, 3, **fields)
     sweep()
-    assert not dispatching.due_jobs().filter(pk__in=rest)
+    assert not dispatcher.due_jobs().filter(pk__in=rest)
     ok(student.post("/jobs/cancel?label=part=front"), 202)
     for before, job in zip([first, *rest], rest, strict=False):
         end(before)
@@ -115,7 +116,7 @@ def test_a_parked_job_goes_or_fails_when_its_dependency_or_its_account_ends(acco
     good, bad, endless = send(student, 3)
     (goes,), (fails,), (expires,) = (send(student, 1, after=job) for job in (good, bad, endless))
     sweep()
-    assert not dispatching.due_jobs()
+    assert not dispatcher.due_jobs()
     end(good), end(bad, State.FAILED)
     sweep()
     Account.objects.update(expires_at=timezone.now())
@@ -141,14 +142,14 @@ def between_transactions(then):
         return transaction.atomic(*args, **kwargs)
 
     with ThreadPoolExecutor(1) as thread, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("jobs.short_transactions.atomic", begin)
+        patch.setattr("core.database.atomic", begin)
         yield
 
 
 @pytest.mark.parametrize("field", ["depends_on", "after"])
 def test_others_submit_while_a_long_chain_is_cancelled(transactional_db, account, student, member, reachable, field):
     chain = send(student, 1)
-    chain += send(student, 3 * PAGE - 1, after=chain[0], field=field)
+    chain += send(student, 3 * PAGE_SIZE - 1, after=chain[0], field=field)
     sweep()
     end(chain[0], State.RUNNING)
     events = [Event.objects.filter(owner=student.user).count()]
@@ -161,13 +162,13 @@ def test_others_submit_while_a_long_chain_is_cancelled(transactional_db, account
     with between_transactions(meanwhile):
         assert ok(student.post(f"/jobs/cancel?account={account.pk}"), 202) == {"cancelled": 299, "requested": 1}
     assert len(events) > 5
-    assert max(after - before for before, after in pairwise(events)) <= PAGE
+    assert max(after - before for before, after in pairwise(events)) <= PAGE_SIZE
     assert Job.objects.filter(pk__in=chain, reason="cancelled").count() == 299
 
 
 def test_others_submit_while_a_long_chain_fails(transactional_db, account, student, member):
     (first,) = send(student, 1)
-    send(student, 3 * PAGE, after=first)
+    send(student, 3 * PAGE_SIZE, after=first)
     review_dependencies()
     end(first, State.FAILED)
     failed = [1]
@@ -178,15 +179,15 @@ def test_others_submit_while_a_long_chain_fails(transactional_db, account, stude
 
     with between_transactions(meanwhile):
         review_dependencies()
-    assert max(after - before for before, after in pairwise(failed)) == PAGE
-    assert Job.objects.filter(reason="dependency_failed", detail__contains=first).count() == 3 * PAGE
+    assert max(after - before for before, after in pairwise(failed)) == PAGE_SIZE
+    assert Job.objects.filter(reason="dependency_failed", detail__contains=first).count() == 3 * PAGE_SIZE
 
 
 def test_the_worker_finishes_a_cancel_whose_request_was_cut_short(account, student, monkeypatch):
     send(student, 3)
     with monkeypatch.context() as patch:
-        patch.setattr(orders, "_cancel_in_gateway", lambda *_: 0)
-        patch.setattr(orders, "TIME_TO_FINISH", timedelta(0))
+        patch.setattr(actions, "_cancel_in_gateway", lambda *_: 0)
+        patch.setattr(actions, "TIME_TO_FINISH", timedelta(0))
         ok(student.post(f"/jobs/cancel?account={account.pk}"), 202)
     assert counts() == {"accepted": 3}
     sweep()

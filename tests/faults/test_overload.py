@@ -70,7 +70,7 @@ def assert_other_is_served(stack):
     assert other.owner.get(f"/accounts/{other.id}/files/note").content == b"text"
     with other.owner.stream("GET", f"/jobs/{other.running['id']}/logs?follow=true") as followed:
         assert next(followed.iter_lines()) == "started"
-    other.order(other.send(f"# {'long ' * 50_000}", hold=True), "cancel")
+    other.control(other.send(f"# {'long ' * 50_000}", hold=True), "cancel")
 
 
 def total_of(stack, part, field):
@@ -188,7 +188,7 @@ def test_paused_static_files_cannot_take_every_thread(stack):
 
 
 def test_paused_exports_cannot_take_every_database_connection(stack):
-    stack.greedy.order(stack.greedy.send("#" * 1_000_000, hold=True), "cancel")
+    stack.greedy.control(stack.greedy.send("#" * 1_000_000, hold=True), "cancel")
     stack.greedy.owner.make("/jobs/bulk", {"jobs": [stack.greedy.request("#" * 50_000, hold=True)] * 30})
     stack.greedy.owner.make("/jobs/cancel?state=accepted&state=submitting&state=held")
     with open_requests(70, stack.port, "GET", "/api/v1/me/export", stack.token) as requests:
@@ -215,7 +215,7 @@ def test_one_person_cannot_take_every_wait(stack):
         with open_requests(1, *request, second_token) as (more,):
             assert eventually(lambda: more.status) == 503
         assert_other_is_served(stack)
-        stack.greedy.order(job, "cancel")
+        stack.greedy.control(job, "cancel")
 
 
 def test_costly_bodies_are_refused_in_little_memory(stack):

@@ -128,6 +128,22 @@ def test_approve_against_withdraw(stack, lane, rivals, order, state):
     assert len(accounts) == (state == "approved")
 
 
+def test_a_second_worker_takes_a_share_of_what_the_first_one_finds(stack, lane):
+    """The second worker never sweeps, and only a sweep sends `poll`, so its polls came through Redis."""
+    never_sweep = "import django; django.setup(); import worker.sweep; worker.sweep.keep_sweeping = lambda: None"
+    stack.kill("worker")
+    try:
+        with patch.dict(stack.env, JOBGATE_LOG_LEVEL="debug", DJANGO_SETTINGS_MODULE="gateway.settings"):
+            stack.launch_changed_worker(never_sweep)  # the only process that logs its tasks
+        job = lane.send(UNTIL_TOLD)
+        eventually(lambda: stack.log_file.read_text().count("Running the task poll") >= 3)
+        lane.let_go(job)
+        assert lane.audit(job) == CLEAN
+    finally:
+        stack.kill("worker")
+        stack.launch("worker")
+
+
 def wait_until_messages_flow(stack):
     with Redis.from_url(stack.redis.url) as redis:
         redis.config_resetstat()
@@ -210,7 +226,7 @@ def test_polls_dispatch_and_cancels_go_on_after_the_clock_is_set_back(stack, lan
         waiting = lane.wait(lane.send(), "accepted", reason="folder_unwritable")
         with MISHAPS["clock set back"](stack):
             lane.let_go(ending)
-            lane.order(cancelled, "cancel")
+            lane.control(cancelled, "cancel")
     assert lane.audit(ending, cancelled, waiting, cancelled=[cancelled]) == CLEAN
     assert (stack.readiness(), lane.health) == (set(), "ok")
 

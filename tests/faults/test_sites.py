@@ -11,8 +11,8 @@ from aiosmtpd.controller import Controller
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from sites.remote.login import Login, connect
 from sites.sandbox.ports import Ports
+from sites.ssh.login import Login, connect
 from tests.faults.clusters import KINDS, gated_cluster, submissions
 from tests.faults.lanes import CLEAN, UNTIL_TOLD, at_once
 from tests.faults.proxy import Proxy
@@ -99,7 +99,7 @@ def test_sshd_is_down_and_then_back(stack):
             lane.let_go(running)
             waiting, unwanted = lane.send(), lane.send()
             lane.wait(waiting, "accepted", reason="site_unreachable")
-            assert lane.order(unwanted, "cancel")["state"] == "cancelled"
+            assert lane.control(unwanted, "cancel")["state"] == "cancelled"
             assert lane.job(running) == running  # a poll that fails changes no job
             assert not stack.readiness()
         finally:
@@ -202,7 +202,7 @@ def test_a_refused_key_is_not_tried_until_a_ban_would_come(stack):
     clock.proxy.go_down()
     ticks, tick = clock.proxy.connections + 4, clock.send()
     eventually(lambda: read_logs_in_a_crowd(lane, running) or clock.proxy.connections >= ticks, every=1)
-    clock.order(tick, "cancel")
+    clock.control(tick, "cancel")
     clock.proxy.restore()
     assert 2 <= lane.proxy.connections - before < 5  # fail2ban's default; two processes may make the first try together
     assert lane.health == "unreachable"

@@ -9,13 +9,13 @@ from django.utils import timezone
 from paramiko.packet import Packetizer
 
 from accounts.models import Lease
-from sites import links
+from sites import connections
 from sites.models import Site
-from sites.remote import connection as module
-from sites.remote.connection import MAX_CHANNELS, Connection
-from sites.remote.errors import NoAnswer, NotSent
-from sites.remote.keeping import kept_connection, kept_lanes
-from sites.remote.login import Login
+from sites.ssh import connection as module
+from sites.ssh.connection import MAX_CHANNELS, Connection
+from sites.ssh.errors import NoAnswer, NotSent
+from sites.ssh.login import Login
+from sites.ssh.pool import command_connections, stream_connections
 from tests.faults.lanes import at_once
 from tests.support.clusters import ask
 from tests.support.waiting import eventually
@@ -104,12 +104,12 @@ def site(transactional_db, site, slurm):
     reach = {"port": slurm.port, "key_file": str(slurm.key), "known_hosts_file": str(slurm.known_hosts)}
     Site.objects.update(pool=[slurm.user], **reach)
     yield Site.objects.get()
-    for kept in (kept_connection, kept_lanes):
+    for kept in (command_connections, stream_connections):
         kept.close({None, *kept.connected_leases()})
 
 
 def as_pool(site, code, **options):
-    return links.run(site, site.pool[0], {"step": code}, **options)["step"].text
+    return connections.run(site, site.pool[0], {"step": code}, **options)["step"].text
 
 
 def until_told(name):
@@ -125,7 +125,7 @@ def test_a_command_that_is_too_slow_breaks_no_other_and_pauses_no_login(slurm, s
             as_pool(site, until_told("other"))
         (slurm.home / "other.go").touch()
         assert other.result() == "other\n"
-    assert not site.links.filter(failures__gt=0)
+    assert not site.login_statuses.filter(failures__gt=0)
     assert as_pool(site, "echo next") == "next\n"
 
 
@@ -138,20 +138,20 @@ def test_an_urgent_command_does_not_wait_for_slow_ones(slurm, site):
 
 
 def test_an_idle_connection_is_closed(connection, monkeypatch):
-    monkeypatch.setattr("sites.remote.lifetime.IDLE_SECONDS", 1)
+    monkeypatch.setattr("sites.ssh.lifetime.IDLE_SECONDS", 1)
     transport = connection.open()
     eventually(lambda: not transport.is_active())
     assert say(connection, "echo again") == "again\n"
 
 
 def test_an_old_connection_is_replaced_and_closed_once_its_transfer_has_ended(slurm, site, monkeypatch):
-    with links.stream(site, slurm.user, "cat") as transfer:
+    with connections.stream(site, slurm.user, "cat") as transfer:
         old = transfer._channel.get_transport()
         assert as_pool(site, "echo $AGE") == "\n"
         ask(slurm, "echo 'export AGE=new' >>.profile")
-        monkeypatch.setattr("sites.remote.lifetime.GREATEST_AGE_SECONDS", 0)
+        monkeypatch.setattr("sites.ssh.lifetime.GREATEST_AGE_SECONDS", 0)
         assert as_pool(site, "echo $AGE") == "new\n"
-        with links.channel(site, slurm.user) as channel:
+        with connections.channel(site, slurm.user) as channel:
             assert channel.get_transport() is not old
         transfer.send(b"goes on\n")
         assert transfer.read_until(b"\n") == b"goes on"
@@ -163,12 +163,12 @@ def test_a_lease_takes_its_connections_and_exports_with_it(slurm, site, account)
     Lease.objects.create(site=site, unix_user=slurm.user, account=account)
     ask(slurm, "echo 'export LEFT=behind' >>.profile")
     assert as_pool(site, "echo $LEFT") == "behind\n"
-    with links.channel(site, slurm.user) as old:
+    with connections.channel(site, slurm.user) as old:
         ask(slurm, "sed -i /LEFT/d .profile")
         Lease.objects.update(released_at=timezone.now())
         Lease.objects.create(site=site, unix_user=slurm.user, account=account)
         assert as_pool(site, "echo $LEFT") == "\n"
-        with links.channel(site, slurm.user) as new:
+        with connections.channel(site, slurm.user) as new:
             eventually(lambda: not old.get_transport().is_active())
             assert new.get_transport().is_active()
         Lease.objects.filter(released_at=None).update(released_at=timezone.now())

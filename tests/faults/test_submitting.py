@@ -60,7 +60,7 @@ def test_the_connection_is_cut_at_each_step(stack):
 def test_a_cancel_in_mid_submit_is_stored_and_reported_only_once_it_is_done(stack):
     def cancelled(lane, step, is_cut):
         with STEPS[step](stack, lane, UNTIL_TOLD) as job:
-            assert lane.order(job, "cancel")["state"] == ("cancelled" if step == "logging in" else "submitting")
+            assert lane.control(job, "cancel")["state"] == ("cancelled" if step == "logging in" else "submitting")
             if is_cut:
                 lane.proxy.cut()
         assert lane.wait(job)["reason"] == "cancelled"
@@ -116,7 +116,7 @@ def late_duplicate_takes_the_claim_and_is_followed(lane):
 def late_duplicate_of_a_cancelled_job_does_not_run(lane):
     def cancel(job):
         lane.wait(job, "held")
-        lane.order(job, "cancel")
+        lane.control(job, "cancel")
         lane.wait(job, "cancelled")
 
     job, *_ = overtaken(lane, cancel, hold=True)
@@ -157,7 +157,7 @@ def test_a_job_whose_folder_is_deleted_or_full_gets_the_outcome_that_the_schedul
     def full(lane):
         job = lane.wait(lane.send(hold=True), "held")
         (lane.folder(job) / "status").mkdir()  # writes to it fail; /dev/full would also be read without end
-        lane.order(job, "release")
+        lane.control(job, "release")
         assert lane.audit(job) == CLEAN
 
     on_both(stack, (deleted, 0), (deleted, 3), (full,))
@@ -197,7 +197,7 @@ def test_a_full_queue_is_named_and_lets_cancels_through(stack):
                 assert "MaxJobCount" in array["detail"]
                 assert "Split it" in array["detail"]
             for job in (given_up, running):
-                lane.order(job, "cancel")
+                lane.control(job, "cancel")
                 lane.wait(job, "cancelled")
         assert_submitted_and_run_once(lane, patient)
         assert submissions(lane.cluster, given_up) == []
@@ -213,7 +213,7 @@ def test_an_order_does_not_wait_for_a_submit_command(stack):
         with lane.gate("submit") as gate:
             stuck = lane.send()
             gate.wait()
-            lane.order(held, "cancel")
+            lane.control(held, "cancel")
             eventually(lambda: held["id"] not in queued(lane.cluster), every=0.5)
             meanwhile = lane.job(stuck)
         assert lane.audit(stuck) == CLEAN
@@ -230,7 +230,7 @@ def switch_off(stack):
     def change(script, old, new):
         stack.kill("worker")
         stack.launch_changed_worker(
-            f"from sites.folder import attempts as a; assert {old!r} in a.{script}\n"
+            f"from sites.job_folder import attempts as a; assert {old!r} in a.{script}\n"
             f"a.{script} = a.{script}.replace({old!r}, {new!r})"
         )
 

@@ -8,8 +8,8 @@ from django.core.exceptions import ImproperlyConfigured
 from pydantic import SecretStr
 
 from gateway import variables
-from gateway.cli.keys import rotate_key
-from jobs.secrets import seal, unseal
+from gateway.cli.commands.keys import rotate_key
+from jobs.secrets import decrypt_secrets, encrypt_secrets
 
 
 def test_djangos_deployment_check_is_clean(pytestconfig):
@@ -27,15 +27,15 @@ def test_a_wrong_number_names_its_variable(monkeypatch, value):
 
 
 def test_a_rotated_key_signs_nothing_more_and_still_decrypts(db, settings):
-    signed, sealed = signing.dumps("a session"), seal({"TOKEN": SecretStr("hunter2")})
+    signed, sealed = signing.dumps("a session"), encrypt_secrets({"TOKEN": SecretStr("hunter2")})
     rotate_key()
     rotate_key()
     with pytest.raises(signing.BadSignature):
         signing.loads(signed)
-    assert unseal(sealed) == {"TOKEN": "hunter2"}
+    assert decrypt_secrets(sealed) == {"TOKEN": "hunter2"}
     assert (settings.HOME / "secret_key").stat().st_mode & 0o777 == 0o600
     settings.OLD_SECRET_KEYS = ""
-    assert unseal(sealed) == {}
+    assert decrypt_secrets(sealed) == {}
 
 
 def test_a_key_from_the_environment_is_not_rotated_in_the_file(settings):

@@ -9,15 +9,15 @@ from operator import getitem
 from typer import Typer
 from typer.main import get_command
 
+from core.errors import Code
 from gateway.cli import COMMANDS
-from gateway.cli.check import build_parser as check_parser
+from gateway.cli.commands.check import build_parser as check_parser
 from gateway.variables import VARIABLES
 from jobgate_client.cli.parser import build_parser as jg_parser
 from jobgate_client.client import Client
 from jobgate_client.jobs import Jobs
 from jobgate_client.workspace import Workspace
-from sites.problems import Code
-from sites.profiles import Profile
+from sites.profiles.loading import ProfileFile
 
 
 def shape(schema, document, at):
@@ -74,7 +74,7 @@ def _commands():
     yield from _argparse("jg", jg_parser())
     yield from _argparse("jobgate check", check_parser("check"))
     for name, (module_name, *_) in COMMANDS.items():
-        module = import_module(f"gateway.cli.{module_name}")
+        module = import_module(f"gateway.cli.commands.{module_name}")
         if isinstance(app := getattr(module, f"{name}_app", None) or module.app, Typer):
             yield from _click(f"jobgate {name}", get_command(app))
 
@@ -93,5 +93,5 @@ def names():
     """Codes, commands, flags, settings, profile keys and the client's functions."""
     found = {*_commands(), *_client(), *(f"setting JOBGATE_{name}" for name in VARIABLES)}
     found |= {f"code {code}" for kind in Code.__subclasses__() for code in kind}
-    profile = Profile.model_json_schema()
+    profile = ProfileFile.model_json_schema()
     return found | {*shape(profile, profile, "profile")}

@@ -2,11 +2,12 @@
 
 from functools import cache
 
-from sites.grant import Grant
-from sites.policy import check_job
-from sites.profiles import Profile, load_profile, parse_profile
-from sites.spec import JobSpec
-from sites.validation import validate
+from core.validation import validate
+from sites.policy.check import check_job
+from sites.profiles.loading import load_profile, parse_profile
+from sites.profiles.model import Profile
+from sites.specs.grant import Grant
+from sites.specs.job import JobSpec
 
 profile = cache(load_profile)
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from sites.availability import room_for, totals, view_nodes
-from sites.policy import check_job
-from sites.profiles import load_profile
+from sites.availability import capacity_for, totals, view_nodes
+from sites.policy.check import check_job
+from sites.profiles.loading import load_profile
 from sites.schedulers.nodes import Card, Gpus, Node, NodeState, Slots
-from sites.spec import JobSpec
+from sites.specs.job import JobSpec
 
 UP, DRAINED = NodeState.UP, NodeState.DRAINED
 A40, GTX = (Card("NVIDIA A40", 45000, 0, 0),) * 4, (Card("GeForce GTX 1080", 8000, 0, 0),) * 4
@@ -30,7 +30,7 @@ def stock(site, *nodes):
 def is_free(site, *nodes, **resources):
     profile = load_profile(site)
     verdict = check_job(JobSpec(script="true", resources={"gpus": 1, "walltime": "1h", **resources}), profile)
-    return room_for(verdict.placement, verdict.gpu_models, view_nodes(nodes, profile)).is_free
+    return capacity_for(verdict.placement, verdict.gpu_models, view_nodes(nodes, profile)).is_free
 
 
 def test_slurm_models_are_told_by_feature_type_or_queue():

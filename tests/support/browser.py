@@ -6,12 +6,15 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.daemons import require_daemons
+
 PATIENCE_MS = 120_000  # it shares the processors with several clusters, and Swagger UI needs seconds of one
 
 
 @contextmanager
 def chromium():
     """Yield a function that opens a page with cookies of its own."""
+    require_daemons()
     if not (program := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:

@@ -4,8 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from sites.profiles import parse_profile
+from sites.profiles.loading import parse_profile
 from sites.sandbox import Cluster, SandboxUnavailable
+from tests.support.daemons import require_daemons
 
 
 def quick_profile(name, extra=""):
@@ -17,6 +18,7 @@ def quick_profile(name, extra=""):
 @contextmanager
 def running(sandbox):
     """Skip where the machine cannot run it. Under CI a skip is a failure."""
+    require_daemons()
     try:
         sandbox.start()
     except SandboxUnavailable as reason:

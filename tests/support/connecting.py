@@ -5,14 +5,14 @@ from contextlib import closing
 from typer.testing import CliRunner
 
 from accounts.models import Account
-from accounts.provisioning import provision
-from gateway.cli.sites import app
-from jobs.dispatching import dispatch
-from jobs.tracking import poll
+from accounts.provisioning.workspace import provision
+from gateway.cli.commands.sites import app
+from jobs.dispatch.dispatcher import dispatch
+from jobs.tracking.poll import poll
 from sites.doctor import access
-from sites.doctor.visit import Visit
+from sites.doctor.session import Session
 from sites.models import Site
-from tests.support.cast import ok
+from tests.support.people import ok
 from tests.support.waiting import eventually
 
 
@@ -50,7 +50,7 @@ def stored_site(cluster, **fields):
 
 def findings(site, *checks):
     """Of these checks alone, or of the logins if there is none."""
-    with closing(Visit(site)) as visit:
+    with closing(Session(site)) as visit:
         logins = [*access.hosts(visit), *(access.pool(visit) if visit.connections else ())]
         found = [finding for check in checks for finding in visit.attempt("attempt", check)] if checks else logins
     assert all(bool(finding.fix) == (finding.outcome in ("FAILED", "warning")) for finding in found)

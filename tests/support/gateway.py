@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 
 from sites.sandbox.ports import Ports
+from tests.support.daemons import require_daemons
 from tests.support.waiting import eventually
 
 JOBGATE = str(Path(sys.executable).with_name("jobgate"))
@@ -69,7 +70,7 @@ class Account:
     def wait_for_log(self, job, text):
         eventually(lambda: text in self.log(job), explain=lambda: (self.job(job), self.log(job, "stderr")))
 
-    def order(self, job, verb):
+    def control(self, job, verb):
         return self.owner.make(f"/jobs/{job['id']}/{verb}")
 
     def run(self, script, *args, **fields):
@@ -121,6 +122,7 @@ class Gateway:
         return [text for text in texts if all(word in text for word in words)]
 
     def start(self, *args):
+        require_daemons()
         with self.log_file.open("a") as log:
             self.processes.append(subprocess.Popen([JOBGATE, *map(str, args)], env=self.env, stdout=log, stderr=log))
         return self.processes[-1]

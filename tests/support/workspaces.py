@@ -6,8 +6,8 @@ import tarfile
 from pathlib import Path
 from urllib.parse import quote
 
-from tests.support.cast import ok, refused
 from tests.support.clusters import ask
+from tests.support.people import ok, refused
 
 
 class Workspace:

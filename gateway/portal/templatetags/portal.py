@@ -9,11 +9,11 @@ from django.template.defaultfilters import floatformat
 from django.utils import timezone
 from django.utils.html import format_html
 
-from accounts.lifecycle import accounts_tutored_by
 from accounts.models import AccountRequest, User
+from accounts.permissions import accounts_tutored_by
+from core.units import format_duration
 from jobs.models import Job
 from sites.profiles.model import Gpu, Nodes, Profile
-from sites.units import format_duration
 
 register = template.Library()
 
@@ -65,7 +65,7 @@ def size(mib: int) -> str:
 
 @register.filter
 def duration(seconds: float) -> str:
-    """To the two largest units."""
+    """Format a duration in its two largest units."""
     finest = 3600 if seconds >= 86400 else 60 if seconds >= 3600 else 1
     return format_duration(round(seconds / finest) * finest)
 
@@ -89,8 +89,10 @@ def in_hours(seconds: int) -> float:
 
 @register.filter
 def percent_of(part: float | None, whole: float | None) -> float:
-    """For the length of a bar, so never above 100."""
-    return min(100, round(100 * (part or 0) / whole, 1)) if whole else 100 * bool(part)
+    """Return a percentage for the length of a bar, so never above 100."""
+    if not whole:
+        return 100 if part else 0
+    return min(100, round(100 * (part or 0) / whole, 1))
 
 
 @register.filter
@@ -105,5 +107,5 @@ def gpu_of(profile: Profile, nodes: Nodes) -> Gpu | None:
 
 @register.filter
 def pairs(named: dict[str, object]) -> list[tuple[str, object]]:
-    """In a template, `.items` would find an entry that a user has named so."""
+    """List a mapping's items. In a template, `.items` would find an entry that a user has named so."""
     return list(named.items())

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        """`jg --help` and completion do without httpx."""
+        """Import the client on first use, so that `jg --help` and completion do without httpx."""
         if name != "Client":
             raise AttributeError(name)
         return import_module("jobgate_client.client").Client

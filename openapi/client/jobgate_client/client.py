@@ -58,7 +58,10 @@ class Client:
         return list(self.transport.pages(Page[Account], "/accounts", limit=1000))
 
     def account(self, name: str | None = None) -> Account:
-        """By its id or the start of it, its project or its site. By default the client's, or the only one."""
+        """Find an account by its id or the start of it, its project or its site.
+
+        By default the client's, or the only one.
+        """
         name = (name or self.login.account or "").strip().casefold()
         if is_id(name):
             return self.transport.ask(Account, "GET", f"/accounts/{name}")

@@ -30,7 +30,8 @@ class FilesDiffer(JobgateError):
 
     def __init__(self, what: str, paths: list[str], copied: int = 0) -> None:
         super().__init__(what, paths, copied)
-        self.paths, self.copied = paths, copied
+        self.paths = paths
+        self.copied = copied
 
     def __str__(self) -> str:
         return f"{self.args[0]} To replace the target, use `jg cp --force`, or `overwrite=True` in Python."
@@ -39,11 +40,12 @@ class FilesDiffer(JobgateError):
 class Refused(JobgateError):
     def __init__(self, status: int, problems: "list[Problem]") -> None:
         super().__init__(status, problems)
-        self.status, self.problems = status, problems
+        self.status = status
+        self.problems = problems
 
     @property
     def code(self) -> str:
-        """Of the first problem. `docs/codes.md` lists them."""
+        """Return the first problem's code. `docs/codes.md` lists them."""
         return self.problems[0].code
 
     def __str__(self) -> str:

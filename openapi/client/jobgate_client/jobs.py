@@ -24,7 +24,7 @@ def is_id(text: str) -> bool:
 
 
 def has_ended(job: Job) -> bool:
-    """A final state that is newer than this client shows in `ended_at`."""
+    """Return True if the job has ended. A final state that is newer than this client shows in `ended_at`."""
     return job.state in FINAL or (job.state not in UNFINISHED and job.ended_at is not None)
 
 
@@ -36,7 +36,10 @@ def _path(job: JobOrId) -> str:
 
 
 def _keyed(key: str | None) -> dict[str, bytes]:
-    """One key for all attempts, so that a request whose answer was lost makes no second job."""
+    """Make the idempotency header.
+
+    All attempts share it, so that a request whose answer was lost makes no second job.
+    """
     # An empty one, as from a variable that is not set, must not pass for none: each start would make a new job.
     if key is not None and not (key.strip() and key.isprintable()):
         raise JobgateError("An idempotency key is one line of text, and not empty.")
@@ -45,17 +48,18 @@ def _keyed(key: str | None) -> dict[str, bytes]:
 
 class Jobs:
     def __init__(self, transport: Transport, account_id: Callable[[str | None], str | None]) -> None:
-        self._transport, self._account_id = transport, account_id
+        self._transport = transport
+        self._account_id = account_id
 
     def check(self, **spec: Unpack[JobSpec]) -> Verdict:
         return self._transport.ask(Verdict, "POST", "/jobs/check", json=self._on_account(spec))
 
     def submit(self, *, key: str | None = None, **spec: Unpack[JobSpec]) -> Job:
-        """With a `key` of your own, a program that is started again gets the same job."""
+        """Submit a job. With a `key` of your own, a program that is started again gets the same job."""
         return self._transport.ask(Job, "POST", "/jobs", json=self._on_account(spec), headers=_keyed(key))
 
     def submit_all(self, specs: Sequence[JobSpec], *, key: str | None = None) -> list[Job]:
-        """Up to 1,000 jobs, all or none. In `depends_on` and `after`, a number is the index of another one."""
+        """Submit up to 1,000 jobs, all or none. In `depends_on` and `after`, a number is the index of another one."""
         ids = {name: self._account_id(name) for name in {spec.get("account") for spec in specs}}
         body = {"jobs": [{**spec, "account": ids[spec.get("account")]} for spec in specs]}
         return self._transport.ask(Page[Job], "POST", "/jobs/bulk", json=body, headers=_keyed(key)).results
@@ -71,7 +75,7 @@ class Jobs:
         return self._transport.ask(Job, "GET", _path(job))
 
     def search(self, **filters: str | int | Sequence[str] | None) -> Iterator[Job]:
-        """Newest first. The filters are those of `GET /jobs`, such as `state`, `name` and `label`."""
+        """List jobs, newest first. The filters are those of `GET /jobs`, such as `state`, `name` and `label`."""
         return self._transport.pages(Page[Job], "/jobs", **filters)
 
     def request(self, job: JobOrId) -> SentJob:
@@ -87,7 +91,7 @@ class Jobs:
         return self._transport.ask(Job, "POST", f"{_path(job)}/cancel")
 
     def cancel_all(self, **filters: str | Sequence[str] | None) -> Cancels:
-        """Your own jobs that match filters as for `search`."""
+        """Cancel your own jobs that match filters as for `search`."""
         return self._transport.ask(Cancels, "POST", "/jobs/cancel", params=filters)
 
     def hold(self, job: JobOrId) -> Job:
@@ -97,8 +101,9 @@ class Jobs:
         return self._transport.ask(Job, "POST", f"{_path(job)}/release")
 
     def watch(self, job: JobOrId, *, timeout: float = math.inf) -> Iterator[Job]:
-        """The job now, at each change of state, and every so often between, until it has ended."""
-        deadline, now = time.monotonic() + timeout, self.get(job)
+        """Yield the job now, at each change of state, and every so often between, until it has ended."""
+        deadline = time.monotonic() + timeout
+        now = self.get(job)
         yield now
         while not has_ended(now):
             if (left := deadline - time.monotonic()) <= 0:
@@ -107,11 +112,11 @@ class Jobs:
             yield now
 
     def wait(self, job: JobOrId, *, timeout: float = math.inf) -> Job:
-        """The job once it has ended, whether well or not."""
+        """Return the job once it has ended, whether well or not."""
         return next(filter(has_ended, self.watch(job, timeout=timeout)))
 
     def log(self, job: JobOrId, stream: Stream = "stdout", *, task: int | None = None, tail: int | None = None) -> str:
-        """The output so far, as text."""
+        """Return the output so far, as text."""
         pieces = self.output(job, [stream], task=task, tail=tail)
         return b"".join(piece for _stream, piece in pieces).decode(errors="replace")
 
@@ -125,15 +130,16 @@ class Jobs:
         follow: bool = False,
         on_state: Callable[[Job], None] = lambda job: None,
     ) -> Iterator[tuple[Stream, bytes]]:
-        """Each byte of the output once, in pieces. With `follow`, until the job has ended.
+        """Yield each byte of the output once, in pieces. With `follow`, go on until the job has ended.
 
-        It asks again and again. Two open streams for each person would soon use up the site's cap on transfers.
+        It polls, since two open streams for each person would soon use up the site's cap on transfers.
         """
         streams = list(streams)
         if len(streams) > 1 and (job if isinstance(job, Job) else self.get(job)).joined_output:
             streams = ["stdout"]  # the other would give the same again
         readers = [LogReader(self._transport, f"{_path(job)}/logs", stream, task, tail) for stream in streams]
-        now, pause = self.get(job) if follow else None, 0.0
+        now = self.get(job) if follow else None
+        pause = 0.0
         while True:
             if now and not has_ended(now):
                 on_state(now)

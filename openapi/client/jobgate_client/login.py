@@ -17,7 +17,8 @@ class Login(msgspec.Struct):
     account: str | None = None
 
     def __post_init__(self) -> None:
-        self.url, self.token = clean_url(self.url), self.token.strip().removeprefix("Bearer ")
+        self.url = clean_url(self.url)
+        self.token = self.token.strip().removeprefix("Bearer ")
         if not re.fullmatch("[!-~]+", self.token):
             raise NotLoggedIn("The token is empty, or has characters that no token has. Copy it again.")
 
@@ -55,7 +56,8 @@ def stored() -> Login | None:
 
 
 def find_login(url: str | None, token: str | None, account: str | None) -> Login:
-    url, token = url or os.environ.get("JOBGATE_URL"), token or os.environ.get("JOBGATE_TOKEN")
+    url = url or os.environ.get("JOBGATE_URL")
+    token = token or os.environ.get("JOBGATE_TOKEN")
     account = account or os.environ.get("JOBGATE_ACCOUNT")
     if url and token:
         return Login(url, token, account)

@@ -11,11 +11,15 @@ Stream: TypeAlias = Literal["stdout", "stderr"]
 
 class LogReader:
     def __init__(self, transport: Transport, path: str, stream: Stream, task: int | None, tail: int | None) -> None:
-        self.transport, self.path, self.stream, self.task, self.tail = transport, path, stream, task, tail
+        self.transport = transport
+        self.path = path
+        self.stream = stream
+        self.task = task
+        self.tail = tail
         self.offset = 0
 
     def read(self) -> Iterator[bytes]:
-        """All that is new."""
+        """Yield all that is new."""
         while True:
             piece, rest = self.transport.persist(self._start)
             if not piece:
@@ -33,7 +37,8 @@ class LogReader:
         start = {"offset": self.offset} if self.tail is None else {"tail": self.tail}
         params = {"stream": self.stream, "task": self.task, **start}
         with self.transport.open("GET", self.path, params=params) as response:
-            self.offset, self.tail = int(response.headers.get("X-Offset", self.offset)), None
+            self.offset = int(response.headers.get("X-Offset", self.offset))
+            self.tail = None
             for piece in response.iter_bytes():
                 self.offset += len(piece)
                 yield piece

@@ -76,7 +76,7 @@ class JobSpec(TypedDict, total=False):
     after: list[str]
     """Jobs that must have ended first."""
     labels: dict[str, str]
-    """Your own marks, to find jobs by."""
+    """Your own names and values, to find jobs by."""
     notify: list[str]
     """When to mail the job's owner. So far one of: start, end, fail."""
     setup: bool
@@ -166,7 +166,7 @@ class Cancels(Struct, kw_only=True):
     cancelled: int
     """Jobs that have ended in the gateway."""
     requested: int
-    """Jobs that the cluster is told to end."""
+    """Jobs whose cancellation was passed on to the cluster."""
 
 
 class FileEntry(Struct, kw_only=True):

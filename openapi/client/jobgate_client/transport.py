@@ -31,12 +31,15 @@ class Setback(Exception):
 
     def __init__(self, why: str, *, unheard: bool = False, pause: float = 0) -> None:
         super().__init__(why)
-        self.unheard, self.pause = unheard, pause
+        self.unheard = unheard
+        self.pause = pause
 
 
 class Transport:
     def __init__(self, login: Login, patience: float, notify: Callable[[str], None]) -> None:
-        self.url, self.patience, self.notify = login.url, patience, notify
+        self.url = login.url
+        self.patience = patience
+        self.notify = notify
         headers = {"Authorization": f"Bearer {login.token}", "User-Agent": "jobgate-client"}
         # Reading the authorities' certificates is slow, so a plain address gets a context that trusts none.
         trust = login.url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -44,7 +47,7 @@ class Transport:
 
     @contextmanager
     def open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-        """One attempt, whose successful reply is yet to be read. Parameters that are None are left out."""
+        """Send a request once, and yield its successful reply unread. Parameters that are None are left out."""
         params = {name: value for name, value in options.pop("params", {}).items() if value is not None}
         try:
             with self.http.stream(method, path, params=params, **options) as response:
@@ -68,7 +71,9 @@ class Transport:
 
     def persist(self, attempt: Callable[[], T], *, repeatable: bool = True, done: Callable[[], int] = int) -> T:
         """Try until there have been `patience` seconds of setbacks in which `done` has not grown."""
-        deadline, most, pause = None, 0, 0.0
+        deadline = None
+        most = 0
+        pause = 0.0
         while True:
             try:
                 return attempt()
@@ -76,7 +81,9 @@ class Transport:
                 if not (repeatable or setback.unheard):
                     raise Unreachable(f"{setback} Look whether it was done before you try again.") from setback
                 if deadline is None or done() > most:
-                    deadline, most, pause = time.monotonic() + self.patience, done(), 0.2
+                    deadline = time.monotonic() + self.patience
+                    most = done()
+                    pause = 0.2
                     if self.patience:
                         self.notify(f"{setback} Trying again for up to {self.patience:g} s.")
                 if (left := deadline - time.monotonic()) <= 0:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jobgate_client.downloads import Copy
-from jobgate_client.history import open_history
-from jobgate_client.listing import Progress, Remote
 from jobgate_client.models import FileEntry
+from jobgate_client.transfers.downloads import Copy
+from jobgate_client.transfers.history import open_history
+from jobgate_client.transfers.listing import Progress, Remote
+from jobgate_client.transfers.uploads import Upload
 from jobgate_client.transport import Transport
-from jobgate_client.uploads import Upload
 
 
 class Workspace:
@@ -16,7 +16,7 @@ class Workspace:
         self.remote = Remote(transport, f"/accounts/{account_id}")
 
     def entries(self, path: str = "", *, recursive: bool = False) -> Iterator[FileEntry]:
-        """What a folder holds. A file lists as itself."""
+        """List what a folder holds. A file lists as itself."""
         return self.remote.entries(path, recursive=recursive)
 
     def upload(

@@ -10,12 +10,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 
+from accounts.events.sequence import number_events
 from accounts.models import Token, User
-from accounts.numbering import number_events
-from gateway.api import rates
+from gateway.api import throttling
 from gateway.api.examples import JOB, TOKEN
 from gateway.wsgi import application
-from tests.support.cast import Caller, ok, refused
+from tests.support.people import Caller, ok, refused
 
 LISTS = ["/jobs", "/accounts", "/account-requests", "/events", "/tokens", "/sites"]
 
@@ -106,7 +106,7 @@ def test_a_session_needs_its_csrf_token(administrator, client):
 @pytest.mark.parametrize("setting", ["REQUESTS_PER_TOKEN", "REQUESTS_PER_ADDRESS"])
 def test_rates(student, outsider, settings, setting):
     setattr(settings, setting, 2)
-    rates.meter.__init__()
+    throttling.meter.__init__()
     ok(student.get("/me"))
     ok(student.get("/me"))
     response = student.get("/me", x_forwarded_for="127.0.0.9")

@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Account, AccountRequest, Event, User
-from accounts.people import add_user
+from accounts.users.users import add_user
 from gateway.api.examples import APPLICATION, SMALLER
-from tests.support.cast import Caller, ok, refused
+from tests.support.people import Caller, ok, refused
 
 ASKED = APPLICATION.value
 

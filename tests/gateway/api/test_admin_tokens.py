@@ -4,11 +4,11 @@ import pytest
 from django.test import Client
 from typer.testing import CliRunner
 
+from accounts.events.sequence import number_events
 from accounts.models import Delivery, User
-from accounts.numbering import number_events
-from gateway.cli import tokens
-from tests.support.cast import Caller, ok, refused
-from tests.support.desk import Desk
+from gateway.cli.commands import tokens
+from tests.support.admin_pages import AdminBrowser
+from tests.support.people import Caller, ok, refused
 from tests.support.visitors import Visitor
 
 
@@ -81,7 +81,7 @@ def test_the_portal_offers_them_to_administrators(account, administrator, studen
 
 
 def test_rights_that_were_taken_away_do_not_come_back(account, administrator, outsider):
-    desk, person = Desk(administrator.user), outsider.user
+    desk, person = AdminBrowser(administrator.user), outsider.user
     desk.take("change", person, is_staff="on", all_sites="on")
     strong = made(post_in_session(person, admin=True))
     ok(strong.post("/webhooks", {"url": "https://hooks.example.edu/"}), 201)

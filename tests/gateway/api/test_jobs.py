@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from accounts.models import Account, Event
 from gateway.api.examples import JOB, OWN_SCRIPT
-from gateway.cli.check import check_file
+from gateway.cli.commands.check import check_file
 from jobs.models import Job
-from tests.support.cast import ok, refused
+from tests.support.people import ok, refused
 
 SPEC = JOB.value
 

@@ -2,14 +2,14 @@ import io
 
 from django.core.management import call_command
 
-from tests.support.cast import ok
+from tests.support.people import ok
 
 
 def test_the_committed_schema_is_the_generated_one(pytestconfig):
     generated = io.StringIO()
     call_command("spectacular", validate=True, fail_on_warn=True, stdout=generated)
     committed = (pytestconfig.rootpath / "openapi/schema.yaml").read_text()
-    assert generated.getvalue() == committed, "run: ./run manage spectacular --file openapi/schema.yaml"
+    assert generated.getvalue() == committed, "run: ./run generate"
 
 
 def test_every_operation_describes_its_errors_and_every_body_with_fields_to_fill_has_an_example(client):

@@ -7,16 +7,16 @@ from typing import get_args, get_origin
 import pytest
 from pydantic import BaseModel
 
-from accounts.admin.markup import page_of
 from accounts.models import Account
-from accounts.provisioning import provision
-from jobs.dispatching import dispatch
+from accounts.provisioning.workspace import provision
+from gateway.admin.markup import page_of
+from jobs.dispatch.dispatcher import dispatch
 from jobs.models import Job
-from sites.models import Link
-from sites.profiles import Profile
+from sites.models import LoginStatus
+from sites.profiles.loading import ProfileFile
 from sites.profiles.public import PUBLIC_KEYS
-from tests.support.cast import ok
-from tests.support.desk import Desk
+from tests.support.admin_pages import AdminBrowser
+from tests.support.people import ok
 from tests.support.visitors import Visitor
 
 PRIVATE_KEYS = {
@@ -49,7 +49,7 @@ def listed(keys):
 
 def test_each_profile_key_is_either_public_or_private():
     """A new key belongs in `PUBLIC_KEYS` if users may read it, and in `PRIVATE_KEYS` if not."""
-    assert sorted(keys_of(Profile)) == sorted([*listed(PUBLIC_KEYS), *PRIVATE_KEYS])
+    assert sorted(keys_of(ProfileFile)) == sorted([*listed(PUBLIC_KEYS), *PRIVATE_KEYS])
 
 
 def test_sites_shows_the_offer_and_no_shell_lines(site, student):
@@ -92,7 +92,7 @@ def test_only_administrators_read_why_a_login_fails(fault, site, job, grant_acco
             assert "cannot reach the cluster" in text
             assert str(tmp_path) not in text
             assert "127.0.0.1" not in text
-    assert fault in Link.objects.get().error
-    desk = Desk(administrator.user)
+    assert fault in LoginStatus.objects.get().error
+    desk = AdminBrowser(administrator.user)
     assert fault in desk.read(page_of(site))
     assert fault in desk.read(Job.objects.get())

@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.models import AccountRequest
-from accounts.tutor_links import tutor_link
+from accounts.requests.tutor_links import tutor_link
 
 
 @pytest.fixture

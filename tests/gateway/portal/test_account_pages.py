@@ -10,8 +10,8 @@ from accounts.models import Account
 from gateway.api.examples import JOB
 from gateway.portal.charts import usage_chart
 from jobs.models import Job
-from jobs.usage import Day
-from tests.support.cast import Caller, ok
+from jobs.usage.gpu_hours import Day
+from tests.support.people import Caller, ok
 from tests.support.visitors import Visitor
 
 

@@ -4,9 +4,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.models import Account, AccountRequest
-from accounts.tutor_links import tutor_link
+from accounts.requests.tutor_links import tutor_link
 from gateway.api.examples import APPLICATION, JOB
-from tests.support.cast import activated, ok
+from tests.support.people import activated, ok
 from tests.support.visitors import Visitor
 
 MARKUP = "\"'></textarea></title><blink>{{ 7 }}"

@@ -5,10 +5,10 @@ import re
 from django.utils import timezone
 
 from gateway.api.examples import JOB
-from gateway.portal import job_list
-from jobs.logs import as_on_a_terminal
+from gateway.portal.views import job_list
+from jobs.logs.read import as_on_a_terminal
 from jobs.models import Job
-from tests.support.cast import ok
+from tests.support.people import ok
 from tests.support.visitors import Visitor
 
 NEW = "/jobs/new"

@@ -10,7 +10,7 @@ from accounts.models import Account, AccountRequest
 from gateway.api.examples import APPLICATION
 from jobs.models import Job
 from sites.models import Site
-from tests.support.cast import ok
+from tests.support.people import ok
 from tests.support.visitors import Visitor
 
 WIDE = {"gpus": 4, "memory": "65G", "disk": "1G"}

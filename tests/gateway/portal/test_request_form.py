@@ -5,7 +5,7 @@ import pytest
 from accounts.models import AccountRequest, Mail
 from gateway.api.examples import APPLICATION
 from sites.models import Site
-from tests.support.cast import ok
+from tests.support.people import ok
 from tests.support.visitors import Visitor
 
 NEW = "/requests/new"

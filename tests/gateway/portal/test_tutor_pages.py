@@ -5,7 +5,7 @@ from django.test import Client
 
 from accounts.models import AccountRequest, Event
 from gateway.api.examples import APPLICATION
-from tests.support.cast import ok
+from tests.support.people import ok
 from tests.support.visitors import Visitor
 
 

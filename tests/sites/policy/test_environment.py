@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from sites.profiles import parse_profile
+from sites.profiles.loading import parse_profile
 from tests.sites.checking import accepted, check, codes
 
 CUDA_9, CUDNN_7, CUDNN_6 = "libs/cuda/9.0.176", "libs/cuDNN/7.0.3", "libs/cuDNN/6.0.21"

@@ -1,6 +1,6 @@
 import pytest
 
-from sites.policy import check_job_classes, grant_for
+from sites.policy.job_classes import check_job_classes, grant_for
 from tests.sites.checking import accepted, check, codes, grant_of, profile, qsub, sbatch
 
 

@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-from sites.profiles import bundled_names
-from sites.units import parse_size
+from core.units import parse_size
+from sites.profiles.loading import bundled_names
 from tests.sites.checking import check, grant_of, grid_engine_site, profile, qsub, sbatch
 
 SITES = {name: profile(name) for name in bundled_names()} | {

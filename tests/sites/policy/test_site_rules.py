@@ -2,7 +2,7 @@
 
 import pytest
 
-from sites.profiles import parse_profile
+from sites.profiles.loading import parse_profile
 from tests.sites.checking import accepted, check, codes, grid_engine_site, qsub, sbatch
 
 

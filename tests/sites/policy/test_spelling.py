@@ -2,9 +2,9 @@
 
 import pytest
 
-from sites.problems import Malformed
-from sites.profiles import parse_profile
-from sites.schedulers.interface import QueueDefaults
+from core.errors import Malformed
+from sites.profiles.loading import parse_profile
+from sites.schedulers.records import QueueDefaults
 from tests.sites.checking import accepted, check, codes, grant_of, grid_engine_site, qsub, sbatch
 
 SMALL_GRANT = grant_of({"gpus": 8, "memory": "24G"})

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from sites.problems import Malformed
-from sites.profiles import Profile, bundled_names, load_profile, parse_profile, profile_text
+from core.errors import Malformed
+from sites.profiles.loading import ProfileFile, bundled_names, load_profile, parse_profile, profile_text
 from tests.sites.checking import accepted
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -93,12 +93,12 @@ def test_a_misspelt_name_gets_the_nearest_bundled_one():
 
 
 def test_the_committed_schema_is_the_models():
-    assert json.loads((DOCS / "profile.schema.json").read_text()) == Profile.model_json_schema()
+    assert json.loads((DOCS / "profile.schema.json").read_text()) == ProfileFile.model_json_schema()
 
 
 def test_the_manual_names_every_key_and_its_example_works():
     manual = (DOCS / "profiles.md").read_text()
-    schema = Profile.model_json_schema()
+    schema = ProfileFile.model_json_schema()
     keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
     assert {key for key in keys if not re.search(rf"[`\[.]{key}[`\].]", manual)} == set()
     profiles = [parse_profile(text) for text in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)]

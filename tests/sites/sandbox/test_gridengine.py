@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sites.profiles import load_profile, parse_profile
+from sites.profiles.loading import load_profile, parse_profile
 from sites.sandbox import Cluster
 from sites.sandbox.keeper import descendants
 

@@ -2,7 +2,7 @@ import fnmatch
 
 import pytest
 
-from sites.profiles import bundled_names, load_profile
+from sites.profiles.loading import bundled_names, load_profile
 from sites.sandbox.layout import host_name, layout_of
 
 

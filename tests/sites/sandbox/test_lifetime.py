@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from sites.profiles import load_profile
+from sites.profiles.loading import load_profile
 from sites.sandbox import Cluster, SandboxUnavailable, machine
 from sites.sandbox.keeper import descendants
 from sites.sandbox.launching import Launch
@@ -125,8 +125,9 @@ def test_a_machine_without_apt_is_told_what_to_do(tmp_path, monkeypatch):
 @pytest.mark.skipif(Launch(["true"], 0, hide=["/run"]).run().returncode != 0, reason="Hiding cgroups needs root.")
 def test_slurm_needs_no_cgroups(tmp_path):
     program = f"""
-import pathlib, sites.profiles, sites.sandbox
-with sites.sandbox.Cluster(pathlib.Path({str(tmp_path)!r}), sites.profiles.load_profile("magdeburg")) as cluster:
+import pathlib, sites.sandbox
+from sites.profiles.loading import load_profile
+with sites.sandbox.Cluster(pathlib.Path({str(tmp_path)!r}), load_profile("magdeburg")) as cluster:
     print(cluster.run("srun echo ran").stdout)
 """
     launch = Launch([sys.executable, "-c", program], 0, dict(os.environ), str(Path.cwd()), hide=["/sys/fs/cgroup"])

@@ -1,6 +1,6 @@
 import pytest
 
-from sites.profiles import load_profile
+from sites.profiles.loading import load_profile
 from sites.sandbox import Cluster
 
 VERBS = {

@@ -3,7 +3,7 @@ import os
 import paramiko
 import pytest
 
-from sites.profiles import load_profile
+from sites.profiles.loading import load_profile
 from sites.sandbox import Cluster
 from sites.sandbox.keeper import descendants
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from sites.remote.framing import Answer
-from sites.schedulers import sge_nodes, slurm_nodes
-from sites.schedulers.interface import Unreadable
+from sites.schedulers.gridengine import nodes as sge_nodes
 from sites.schedulers.nodes import Card, Gpus, NodeState, Slots
+from sites.schedulers.records import UnreadableOutput
+from sites.schedulers.slurm import nodes as slurm_nodes
+from sites.ssh.framing import Answer
 
 RECORDED = Path(__file__).with_name("recorded")
 SLURM = (RECORDED / "slurm-22.05.nodes").read_text()
@@ -113,5 +114,5 @@ def test_of_a_large_cluster_only_hosts_with_a_sign_of_gpus_are_described():
 @pytest.mark.parametrize("reader", [slurm_nodes, sge_nodes])
 @pytest.mark.parametrize("answer", [Answer(1, b"error: no contact"), Answer(0, b""), Answer(0, b"<qhost><</qhost>")])
 def test_a_failure_is_not_an_empty_cluster(reader, answer):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableOutput):
         reader.read_nodes(answer)

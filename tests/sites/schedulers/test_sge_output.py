@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from sites.remote.framing import Answer
-from sites.schedulers.interface import Phase, Result, Unreadable
-from sites.schedulers.sge import GridEngine
+from sites.schedulers.gridengine.scheduler import GridEngine
+from sites.schedulers.records import Phase, Result, UnreadableOutput
+from sites.ssh.framing import Answer
 
 RECORDED = Path(__file__).with_name("recorded")
 NAME = "jg-" + "0" * 32
@@ -80,13 +80,13 @@ def test_univas_records_and_failures_with_a_status_of_0(failed, status, phase, e
 
 @pytest.mark.parametrize("answer", [said("error: commlib error", 1), said(""), said("<job_info><a></job_info>")])
 def test_a_failed_or_strange_listing_is_not_an_empty_queue(answer):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableOutput):
         sge.read_queue(answer)
 
 
 def test_no_record_differs_from_no_accounting():
     assert sge.read_history(said(f"error: job name {NAME} not found", 1)) == []
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableOutput):
         sge.read_history(said("/opt/sge/default/common/accounting: No such file or directory", 1))
 
 

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sites.remote.framing import Answer
-from sites.schedulers.interface import Phase, Result, Unreadable, by_task, task_ranges
-from sites.schedulers.slurm import NAME_WIDTH, Slurm
-from sites.schedulers.slurm_reasons import is_hopeless
+from sites.schedulers.records import Phase, Result, UnreadableOutput, by_task, task_ranges
+from sites.schedulers.slurm.commands import NAME_WIDTH
+from sites.schedulers.slurm.reasons import is_hopeless
+from sites.schedulers.slurm.scheduler import Slurm
+from sites.ssh.framing import Answer
 
 RECORDED = Path(__file__).with_name("recorded")
 RELEASES = ["22.05", "24.11"]
@@ -100,7 +101,7 @@ def test_squeue_may_leave_the_exit_code_empty_and_may_warn():
     ],
 )
 def test_a_failed_or_strange_listing_is_not_an_empty_queue(answer):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableOutput):
         slurm.read_queue(answer)
 
 

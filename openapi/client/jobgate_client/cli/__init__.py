@@ -6,7 +6,7 @@ import signal
 import sys
 from importlib import import_module
 
-from jobgate_client.cli import exits
+from jobgate_client.cli import exit_codes
 from jobgate_client.cli.parser import build_parser
 from jobgate_client.cli.screen import say, say_problems
 from jobgate_client.cli.signals import Stopped, stop_on_signals
@@ -15,7 +15,6 @@ from jobgate_client.errors import JobgateError, Refused
 
 def main() -> None:
     gc.disable()  # loading makes no garbage
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command, which takes half of its import
     parser = build_parser()
     if "_ARGCOMPLETE" in os.environ:
         import_module("argcomplete").autocomplete(parser, always_complete_options=False)
@@ -23,7 +22,7 @@ def main() -> None:
     stop_on_signals()
     try:
         module, function = given.handler.split(":")
-        handler = getattr(import_module(f"jobgate_client.cli.{module}"), function)
+        handler = getattr(import_module(f"jobgate_client.cli.commands.{module}"), function)
         gc.freeze()
         gc.enable()
         code = handler(given)
@@ -47,4 +46,4 @@ def _report(error: JobgateError | OSError, *, as_json: bool) -> int:
     if as_json:
         problems = error.problems if isinstance(error, Refused) else []
         import_module("jobgate_client.cli.tables").print_json({"detail": text, "errors": problems})
-    return exits.of_error(error)
+    return exit_codes.of_error(error)

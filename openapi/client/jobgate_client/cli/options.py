@@ -48,7 +48,8 @@ def count(text: str) -> int:
 
 
 def _amount(text: str, units: dict[str, int], tail: str, example: str) -> float:
-    part, text = rf"([0-9]+(?:\.[0-9]+)?)([{''.join(units)}]){tail}", "".join(text.lower().split()).replace(",", ".")
+    part = rf"([0-9]+(?:\.[0-9]+)?)([{''.join(units)}]){tail}"
+    text = "".join(text.lower().split()).replace(",", ".")
     if not re.fullmatch(f"(?:{part})+", text):
         raise ArgumentTypeError(f"give a number with a unit, such as {example}")
     return sum(float(number) * units[unit] for number, unit in re.findall(part, text))
@@ -63,8 +64,8 @@ def byte_count(text: str) -> int:
 
 
 def completed(argument: Any, by: str) -> None:
-    """`by` is a function of the module `completion`."""
-    argument.completer = lambda **line: getattr(import_module("jobgate_client.cli.completion"), by)(**line)
+    """Complete an argument with `by`, a function of the module `completion`."""
+    argument.completer = lambda **line: getattr(import_module("jobgate_client.cli.commands.completion"), by)(**line)
 
 
 def add_job(parser: ArgumentParser, *flags: str, **options: Any) -> None:

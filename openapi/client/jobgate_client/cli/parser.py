@@ -29,7 +29,7 @@ def build_parser() -> ArgumentParser:
 
 
 def _starting(command: Command) -> None:
-    run = command("run", "running:run", "Run a command on the cluster, in a copy of this folder.")
+    run = command("run", "run:run", "Run a command on the cluster, in a copy of this folder.")
     run.add_argument(
         "-o", "--output", action="append", default=[], metavar="PATH", help="fetch what the job wrote there"
     )
@@ -43,12 +43,12 @@ def _starting(command: Command) -> None:
     run.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="and its arguments")
     shell = command("shell", "shell:shell", "Work on a terminal inside a job. Leaving it ends the job.")
     shell.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="in place of bash")
-    submit = command("submit", "submitting:submit", "Submit a script, and print the job's id.")
-    check = command("check", "submitting:check", "Say whether a script would be accepted, and where it would go.")
+    submit = command("submit", "submit:submit", "Submit a script, and print the job's id.")
+    check = command("check", "submit:check", "Say whether a script would be accepted, and where it would go.")
     for parser in (submit, check):
         parser.add_argument("file", help="a script, - for one on standard input, or a request or batch in a .json file")
         parser.add_argument("args", nargs="*", default=[], help="the script's arguments; after -- if one starts with -")
-    resubmit = command("resubmit", "submitting:resubmit", "Submit a job again, with changes.")
+    resubmit = command("resubmit", "submit:resubmit", "Submit a job again, with changes.")
     add_job(resubmit, "job")
     resubmit.add_argument("--failed", action="store_true", help="of an array, only the tasks that did not complete")
     resubmit.add_argument("--replace", action="store_true", help="cancel it if unfinished, and keep its dependents")
@@ -62,32 +62,32 @@ def _starting(command: Command) -> None:
 
 
 def _watching(command: Command) -> None:
-    ls = command("ls", "watching:ls", "List jobs, newest first.")
+    ls = command("ls", "status:ls", "List jobs, newest first.")
     add_filters(ls)
     ls.add_argument("-u", "--unfinished", action="store_true", help="only those that wait or run")
     ls.add_argument("-n", "--limit", type=count, default=20, metavar="N", help="how many (20); 0 for all")
-    status = command("status", "watching:status", "Show a job, and why it waits or how it ended.")
+    status = command("status", "status:status", "Show a job, and why it waits or how it ended.")
     add_job(status, "job", nargs="?", default="last")
     part = status.add_mutually_exclusive_group()
     part.add_argument("--tasks", action="store_true", help="list an array's tasks")
     part.add_argument("--usage", action="store_true", help="only what an ended job used")
-    logs = command("logs", "watching:logs", "Print a job's standard output and standard error, each to ours.")
+    logs = command("logs", "status:logs", "Print a job's standard output and standard error, each to ours.")
     add_job(logs, "job", nargs="?", default="last")
     logs.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and exit as `jg wait` does")
     logs.add_argument("-n", "--tail", type=count, metavar="N", help="start at the last N lines")
     logs.add_argument("--stream", choices=["stdout", "stderr"], help="only this one, to standard output")
     logs.add_argument("--task", type=count, metavar="ID", help="of an array; by default its first")
-    wait = command("wait", "watching:wait", "Wait for jobs, and exit with the code of the first that failed.")
+    wait = command("wait", "status:wait", "Wait for jobs, and exit with the code of the first that failed.")
     add_job(wait, "jobs", nargs="+")
     wait.add_argument("--timeout", type=seconds, metavar="TIME", help="give up after this long, such as 30m")
 
 
 def _steering(command: Command) -> None:
-    cancel = command("cancel", "steering:cancel", "Cancel the jobs named, or all of yours that match the filters.")
+    cancel = command("cancel", "cancel:cancel", "Cancel the jobs named, or all of yours that match the filters.")
     add_job(cancel, "jobs", nargs="*", default=[])
     add_filters(cancel)
-    add_job(command("hold", "steering:hold", "Keep waiting jobs from starting."), "jobs", nargs="+")
-    add_job(command("release", "steering:release", "Let held jobs start."), "jobs", nargs="+")
+    add_job(command("hold", "cancel:hold", "Keep waiting jobs from starting."), "jobs", nargs="+")
+    add_job(command("release", "cancel:release", "Let held jobs start."), "jobs", nargs="+")
 
 
 def _files(command: Command) -> None:
@@ -115,14 +115,14 @@ def _files(command: Command) -> None:
 
 
 def _access(command: Command) -> None:
-    login = command("login", "access:login", "Store a token, read from the keyboard or standard input.")
+    login = command("login", "login:login", "Store a token, read from the keyboard or standard input.")
     login.add_argument("url", nargs="?", help="the gateway's address; by default the last one")
-    command("logout", "access:logout", "Forget the stored token.")
-    sites = command("sites", "offer:sites", "List the clusters and their free GPUs, or show one and its nodes.")
+    command("logout", "login:logout", "Forget the stored token.")
+    sites = command("sites", "sites:sites", "List the clusters and their free GPUs, or show one and its nodes.")
     sites.add_argument("name", nargs="?")
-    command("accounts", "offer:accounts", "List your accounts and what they allow.")
-    command("usage", "offer:usage", "Show an account's GPU hours and disk.")
-    tokens = command("tokens", "access:tokens", "List, add or revoke your tokens.")
+    command("accounts", "sites:accounts", "List your accounts and what they allow.")
+    command("usage", "sites:usage", "Show an account's GPU hours and disk.")
+    tokens = command("tokens", "login:tokens", "List, add or revoke your tokens.")
     action = tokens.add_mutually_exclusive_group()
     action.add_argument("--add", metavar="NAME", help="print a new one; with --account, it opens only that")
     action.add_argument("--revoke", metavar="NAME", help="by its name or id")

@@ -20,7 +20,7 @@ def printable(text: object) -> str:
 
 
 def say(text: str) -> None:
-    """For people. Standard output is kept for results."""
+    """Print a message on standard error. Standard output is kept for results."""
     print(printable(text), file=sys.stderr)
 
 
@@ -37,7 +37,10 @@ class LogScreen:
     """A pipe or file gets a log's exact bytes. A terminal gets its text, colours and carriage returns only."""
 
     def __init__(self, file: TextIO) -> None:
-        self.file, self.held, self.is_coloured, self.is_mid_line = file, "", False, False
+        self.file = file
+        self.held = ""
+        self.is_coloured = False
+        self.is_mid_line = False
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def write(self, piece: bytes) -> None:
@@ -53,5 +56,8 @@ class LogScreen:
         self.file.flush()
 
     def close(self) -> None:
-        self.file.write("\x1b[0m" * self.is_coloured + "\n" * self.is_mid_line)
+        if self.is_coloured:
+            self.file.write("\x1b[0m")
+        if self.is_mid_line:
+            self.file.write("\n")
         self.file.flush()

@@ -25,7 +25,7 @@ def stop_on_signals() -> None:
 
 @contextmanager
 def unhurried() -> Iterator[None]:
-    """One signal waits until the block is done. A second one does not."""
+    """Defer one signal until the block is done. A second one is not deferred."""
     noted: list[int] = []
 
     def note(number: int, _frame: object) -> None:

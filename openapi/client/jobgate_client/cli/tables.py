@@ -23,7 +23,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Without headings, the rows are names and values."""
+    """Print a table. Without headings, the rows are names and values."""
     from rich.console import Console  # `--json` does without
     from rich.table import Column, Table
     from rich.text import Text
@@ -52,7 +52,8 @@ def size(count: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    rest, parts = max(int(seconds), 0), []
+    rest = max(int(seconds), 0)
+    parts = []
     for unit, length in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
         count, rest = divmod(rest, length)
         parts += [f"{count}{unit}"] if count else []
@@ -68,7 +69,7 @@ def runtime(job: Job | Task) -> str | None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def placed(placement: Placement) -> str:

@@ -8,13 +8,18 @@ from jobgate_client.models import JobUsage, Placement
 
 
 def show_usage(usage: JobUsage, asked: Placement, above: Mapping[str, object]) -> None:
-    facts, on_one_node = dict(above), asked.nodes == 1
+    facts = dict(above)
+    on_one_node = asked.nodes == 1
     if usage.gpus:
         each = ", ".join(f"{gpu.percent:.0f}%" for gpu in usage.gpus)
-        facts["GPU use"] = f"{usage.gpu_percent:.0f}% of the time" + f" ({each})" * (len(usage.gpus) > 1)
+        facts["GPU use"] = f"{usage.gpu_percent:.0f}% of the time"
+        if len(usage.gpus) > 1:
+            facts["GPU use"] += f" ({each})"
         facts["peak GPU memory"] = _part(usage.gpu_memory_peak_mib, usage.gpu_memory_mib)
     if usage.measured_seconds:
-        facts["CPUs busy"] = f"{usage.cpus_busy:.1f}" + f" of {asked.cpus}" * on_one_node
+        facts["CPUs busy"] = f"{usage.cpus_busy:.1f}"
+        if on_one_node:
+            facts["CPUs busy"] += f" of {asked.cpus}"
         facts["peak memory"] = _part(usage.memory_peak_mib, asked.memory_mib if on_one_node else None)
     print_table([], [*facts.items(), *(("usage", note) for note in usage.notes)])
     say_problems("advice", usage.advice)

@@ -1,0 +1,61 @@
+"""From what the university's identity provider says of someone to a user and their standing."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.db import transaction
+
+from accounts.codes import AccountCode
+from accounts.events.kinds import EventKind
+from accounts.events.log import record_event
+from accounts.models import Identity, User
+from accounts.users.users import Person, get_or_create_user, may_sign_in
+from core.errors import Forbidden, Problem
+from core.validation import validate
+
+
+def affiliation_in(claims: Mapping[str, Any]) -> str:
+    """Read a person's affiliation from the claims. Providers send a list, or one string with separators."""
+    given = claims.get(settings.OIDC_CLAIM)
+    values = given if isinstance(given, list) else re.split("[;,]", given) if isinstance(given, str) else []
+    said = {str(value).strip().lower() for value in values}
+    if said & settings.OIDC_EMPLOYEES:
+        return User.Affiliation.EMPLOYEE
+    return User.Affiliation.MEMBER if said & settings.OIDC_MEMBERS else ""
+
+
+def user_from_claims(claims: Mapping[str, Any]) -> User:
+    """Find or add the user that a validated token names. Roles that an administrator has set stay as they are."""
+    affiliation = affiliation_in(claims)
+    with transaction.atomic():
+        known = User.objects.filter(identity__issuer=claims["iss"], identity__subject=claims["sub"]).first()
+        user = known or _link_identity(claims, is_affiliated=bool(affiliation))
+        if not user.is_active:
+            _refuse("You are blocked from this gateway.")
+        if user.affiliation != affiliation:
+            user.affiliation = affiliation
+            user.save(update_fields=["affiliation"])
+            record_event(EventKind.USER_CHANGED, subject=user, owner_id=user.pk, affiliation=affiliation)
+    return user
+
+
+def _link_identity(claims: Mapping[str, Any], *, is_affiliated: bool) -> User:
+    if not claims.get("email") or str(claims.get("email_verified")).lower() != "true":
+        _refuse("The identity provider gives no verified mail address for you.")
+    email = validate(Person, {"email": claims["email"]}).email
+    if not is_affiliated and not may_sign_in(email):
+        _refuse("The identity provider does not name you as a member of the university.")
+    user = get_or_create_user(email)
+    Identity.objects.filter(user=user).exclude(issuer=claims["iss"]).delete()  # the university has changed providers
+    identity, _ = Identity.objects.get_or_create(
+        user=user, defaults={"issuer": claims["iss"], "subject": claims["sub"]}
+    )
+    if identity.subject != claims["sub"]:
+        _refuse(f"Someone else at the identity provider has signed in as {email} before.")
+    return user
+
+
+def _refuse(detail: str) -> NoReturn:
+    raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Ask the gateway's administrators."))

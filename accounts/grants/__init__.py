@@ -1,0 +1,1 @@
+"""Accounts after approval: what they may use, who may use them, and when they end."""

@@ -1,0 +1,125 @@
+"""What approval brings about, and changing a grant later."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from dateutil.relativedelta import relativedelta
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.codes import AccountCode
+from accounts.events.kinds import EventKind
+from accounts.events.log import record_event
+from accounts.grants.lifecycle import NOTICE_DAYS
+from accounts.grants.members import join
+from accounts.mail.messages import mail_owner
+from accounts.models import Account, AccountRequest, SyncTask, User
+from accounts.permissions import require_admin
+from accounts.provisioning.sync_queue import queue_sync
+from accounts.provisioning.unix_users import require_own_unix_user
+from accounts.schemas import Approval, Terms
+from accounts.users.users import get_or_create_user
+from core.codes import InputCode
+from core.errors import Conflict, Malformed, Problem, Refusal
+from core.validation import validate
+from sites.models import Site
+from sites.policy.job_classes import check_job_classes, grant_for
+from sites.specs.grant import Grant, JobClass
+
+Kind = AccountRequest.Kind
+State = Account.State
+
+
+def apply_approval(request: AccountRequest, approval: Approval, actor: User | None) -> None:
+    """Call it in the transaction that approves the request."""
+    if approval.unix_user and request.kind != Kind.ACCOUNT:
+        detail = "Only a new account of one person can be given a personal Unix account here."
+        raise Malformed(Problem(InputCode.INVALID_VALUE, detail, "Leave it out.", "unix_user"))
+    months = request.duration_months if approval.duration_months is None else approval.duration_months
+    asked = {name: getattr(request, name) for name in ("max_gpus_in_use", "gpu_hours")}
+    terms = {name: value for name, value in asked.items() if value is not None}
+    terms |= approval.model_dump(include={*Terms.model_fields} - {"job_classes"}, exclude_none=True)
+    classes = approval.job_classes or request.classes
+    if request.account is None:
+        _open_accounts(request, _grant(request.site, classes, terms), months, approval.unix_user, actor)
+    elif request.kind == Kind.MEMBER:
+        join(request.account, request.students[0], actor)
+    else:
+        _change(request.account, classes, terms, months, actor)
+        for student in request.account.students.exclude(state=State.CLOSED):
+            _change(student, classes, terms, months, actor)
+
+
+def change_grant(*, account: Account, admin: User, terms: Terms, months: int = 0) -> None:
+    """Change an account's grant or end date. A term that is given as None is lifted."""
+    require_admin(admin, account.site_id)
+    given = terms.model_dump(exclude={"job_classes"}, exclude_unset=True)
+    with transaction.atomic():
+        _change(account, terms.job_classes or [], given, months, admin)
+
+
+def _open_accounts(
+    request: AccountRequest, grant: Grant, months: int, unix_user: str | None, actor: User | None
+) -> None:
+    if not months:
+        raise Malformed(Problem(InputCode.INVALID_VALUE, "An account needs some time.", "Give 1.", "duration_months"))
+    if unix_user:
+        require_own_unix_user(request.site, unix_user, request.applicant)
+
+    def open_one(owner: User, **fields: Any) -> Account:
+        account = Account(request=request, site=request.site, owner=owner, project=request.project, **fields)
+        account.grant_json = grant.model_dump(mode="json")
+        account.detail = Account.BEING_MADE
+        _set_end(account, timezone.now() + relativedelta(months=months))
+        account.save(force_insert=True)
+        _record(EventKind.ACCOUNT_CREATED, account, actor)
+        queue_sync(account, SyncTask.Occasion.APPROVED)
+        return account
+
+    own = {"unix_user": unix_user or "", "is_personal": bool(unix_user), "is_teachers": request.kind == Kind.COURSE}
+    request.account = open_one(request.applicant, tutor_email=request.tutor_email, **own)
+    request.save(update_fields=["account"])
+    for address in request.students:
+        account = open_one(get_or_create_user(address), tutor_email=request.applicant.email, course=request.account)
+        mail_owner(account, "account_for_course")
+
+
+def _change(
+    account: Account, classes: Sequence[JobClass], terms: dict[str, Any], months: int, actor: User | None
+) -> None:
+    account.refresh_from_db(from_queryset=Account.objects.select_for_update(no_key=True))
+    if account.standing == State.CLOSED:
+        raise Conflict(Problem(AccountCode.WRONG_STATE, "The account is closed.", "A new account is needed."))
+    account.grant_json = _grant(account.site, classes, terms, account.grant).model_dump(mode="json")
+    if months:
+        _set_end(account, max(account.expires_at, timezone.now()) + relativedelta(months=months))
+        if account.state == State.EXPIRED and account.is_suspended:
+            account.state = State.SUSPENDED
+        elif account.state == State.EXPIRED:
+            account.state = State.ACTIVE if account.folder else State.PROVISIONING
+    account.save(update_fields=["grant_json", "expires_at", "noticed_days", "state"])
+    _record(EventKind.ACCOUNT_CHANGED, account, actor)
+    queue_sync(account, SyncTask.Occasion.CHANGED)
+
+
+def _grant(site: Site, classes: Sequence[JobClass], terms: dict[str, Any], before: Grant | None = None) -> Grant:
+    parts = before.model_dump(mode="json") if before else {}
+    if classes:
+        if errors := check_job_classes(classes, site.profile)[0]:
+            raise Refusal(*errors)
+        needed = grant_for(classes, site.profile).model_dump(mode="json")
+        parts["job_classes"] = needed["job_classes"]
+        parts["restricted"] = sorted({*needed["restricted"], *parts.get("restricted", [])})
+    return validate(Grant, {name: value for name, value in (parts | terms).items() if value is not None})
+
+
+def _set_end(account: Account, end: datetime) -> None:
+    account.expires_at = end
+    # An account of one month needs no notice on its second day.
+    account.noticed_days = NOTICE_DAYS[0] if (end - timezone.now()).days <= NOTICE_DAYS[0] + 1 else 999
+
+
+def _record(kind: EventKind, account: Account, actor: User | None) -> None:
+    facts = {"grant": account.grant_json, "expires_at": account.expires_at.isoformat()}
+    record_event(kind, subject=account, owner_id=account.owner_id, actor=actor, **facts)

@@ -1,0 +1,1 @@
+"""All mail. The texts are in `templates/`."""

@@ -1,0 +1,1 @@
+"""Account requests, from the form to the decision."""

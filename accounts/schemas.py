@@ -1,0 +1,124 @@
+"""What people send to ask for an account, and to decide on one."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from accounts.users.users import Address
+from core.validation import BadValue, Name, StrictModel, Text, quote_value
+from sites.registry import UnixName
+from sites.specs.grant import JobClass, SchedulerName
+
+MAX_MONTHS = 120
+MAX_STUDENTS = 500
+
+
+def _pasted(given: object) -> object:
+    """Extract the addresses from a list that was pasted from a spreadsheet or a mail's header."""
+    if not isinstance(given, str):
+        return given
+    addresses = []
+    for number, line in enumerate(given.splitlines(), 1):
+        words = [word.strip("'\ufeff\u200b") for word in re.split(r"""[\s,;<>"()\[\]|]+|mailto:""", line)]
+        found = [word for word in words if "@" in word]
+        is_heading = number == 1 and "mail" in line.lower()
+        if any(words) and not found and not is_heading:
+            raise BadValue(
+                f"Line {number}, {quote_value(line)}, has no mail address.", "Add the address, or drop the line."
+            )
+        addresses += found
+    return addresses
+
+
+Students = Annotated[
+    list[Address],
+    Field(max_length=MAX_STUDENTS),
+    BeforeValidator(_pasted),
+    AfterValidator(lambda addresses: list(dict.fromkeys(addresses))),
+    WithJsonSchema({"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "string"}]}),
+]
+Tutor = Annotated[
+    Address | None, BeforeValidator(lambda given: None if isinstance(given, str) and not given.strip() else given)
+]
+Description = Annotated[Text, Field(max_length=10_000)]
+JobClasses = Annotated[list[JobClass], Field(min_length=1, max_length=20)]
+
+
+class Application(StrictModel):
+    """A request for an account. Sending it accepts the site's terms of use."""
+
+    site: Name
+    project: Name
+    description: Description = ""
+    duration_months: int = Field(ge=1, le=MAX_MONTHS)
+    tutor_email: Tutor = Field(None, description="An employee who supervises the project. For students.")
+    personal_data: bool = Field(False, description="Whether the project handles personal data.")
+    job_classes: JobClasses = Field(description="Each job must fit one of these.")
+    students: Students = Field([], description="Makes it a course: each gets an account. A list, or pasted text.")
+    max_gpus_in_use: int | None = Field(None, ge=1, description="GPUs at once, for each account. A course has a cap.")
+    terms_version: Name | None = Field(None, description="The terms that you have read. Other ones are refused.")
+
+
+class Extension(StrictModel):
+    """A request for more time or resources."""
+
+    description: Description = Field("", description="Why.")
+    duration_months: int = Field(0, ge=0, le=MAX_MONTHS, description="Further months.")
+    job_classes: JobClasses | None = Field(None, description="In place of the present ones.")
+    max_gpus_in_use: int | None = Field(None, ge=1, description="In place of the present cap.")
+    gpu_hours: int | None = Field(None, ge=1, description="In place of the present budget.")
+
+
+class Note(StrictModel):
+    """What comes with a decision."""
+
+    note: Text = Field("", max_length=2000, description="Everyone concerned sees it.")
+
+
+class Remark(Note):
+    """What comes with a step on an account request."""
+
+    revision: int | None = Field(None, ge=1, description="The revision that you have read. Any other is refused.")
+
+
+class Revision(Remark):
+    """An answer in `note`, changes, or both. Whatever is left out stays."""
+
+    project: Name | None = None
+    description: Description | None = None
+    duration_months: int | None = Field(None, ge=0, le=MAX_MONTHS)
+    tutor_email: Tutor = None
+    personal_data: bool | None = None
+    job_classes: JobClasses | None = None
+    students: Students | None = None
+    max_gpus_in_use: int | None = Field(None, ge=1)
+    gpu_hours: int | None = Field(None, ge=1)
+
+
+class Terms(StrictModel):
+    """The parts of a grant that an administrator sets."""
+
+    job_classes: JobClasses | None = None
+    max_gpus_in_use: int | None = Field(None, ge=0, description="GPUs that the account's jobs may hold at once.")
+    max_running_jobs: int | None = Field(None, ge=1, description="Jobs that the account may run at once.")
+    gpu_hours: int | None = Field(None, ge=0, description="A budget for the account's whole life.")
+    scheduler_account: SchedulerName | None = Field(None, description="Slurm's account, or Grid Engine's project.")
+    qos: SchedulerName | None = None
+    reservation: SchedulerName | None = None
+    restricted: list[Name] | None = Field(None, max_length=100, description="Restricted GPU models.")
+    contributor: bool | None = Field(None, description="The account belongs to a group that bought nodes.")
+
+
+class Approval(Terms, Remark):
+    """Whatever is left out is granted as asked. A tutor gives the note only."""
+
+    duration_months: int | None = Field(None, ge=0, le=MAX_MONTHS)
+    unix_user: UnixName | None = Field(None, description="The applicant's own Unix account, to run the jobs as.")
+    confirm_tutor: bool | None = Field(None, description="You know the tutor to be an employee.")
+
+
+class NewMember(StrictModel):
+    """Someone who is to use the account too."""
+
+    email: Address

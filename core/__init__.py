@@ -1,0 +1,1 @@
+"""What every other package needs: errors, validation, units and a few tools. It imports none of them."""

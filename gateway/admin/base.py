@@ -1,0 +1,162 @@
+"""The base of all admin pages: limited to the administrator's sites, and changed only by actions."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from django.utils.timezone import localtime
+from django.views.decorators.http import require_POST
+
+from accounts.models import Event, User
+from accounts.permissions import filter_administered
+from core.errors import Refusal
+from gateway.admin.actions import Action, ActionForm
+from gateway.admin.markup import page_of, table
+from gateway.admin.pagination import CappedPaginator
+
+MAX_ROWS = 500
+MAX_HISTORY = 100
+
+
+def actor(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    site_field: str | None = "site"  # None: the rows belong to no site, and are for administrators of all
+    row_actions: Sequence[Action] = ()
+    change_list_template = "admin/jobgate/list.html"
+    change_form_template = "admin/jobgate/row.html"
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+
+    class Media:
+        css = {"all": ["admin/css/jobgate.css"]}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return filter_administered(super().get_queryset(request), actor(request), self.site_field or "pk")
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *_args: Any, **_options: Any) -> Any:
+        return CappedPaginator(queryset, per_page, request.GET.get("p", ""))
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(self.site_field) or actor(request).administers_all
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+    def describe(self, row: Any) -> str:
+        return str(row)
+
+    def history(self, row: Model) -> str:
+        latest = Event.objects.filter(subject=str(row.pk)).select_related("actor").order_by("-pk")[:MAX_HISTORY]
+        lines = [
+            [
+                f"{localtime(event.created_at):%F %T}",
+                event.kind.partition(".")[2].replace("_", " "),
+                event.actor or event.data.get("by_link", ""),
+                event.data.get("note") or event.data.get("detail") or event.data.get("member", ""),
+            ]
+            for event in reversed(latest)
+        ]
+        return table(["When", "What", "Who", "Words"], lines)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.action_view))
+        return [
+            path("action/<name>/", view, name=f"{self.opts.app_label}_{self.opts.model_name}_action"),
+            *super().get_urls(),
+        ]
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        def ask(model_admin: BaseAdmin, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse | None:
+            if len(chosen := list(rows[: MAX_ROWS + 1])) > MAX_ROWS:
+                model_admin.message_user(request, f"Choose at most {MAX_ROWS} at once.", messages.ERROR)
+                return None
+            action = model_admin._action(request.POST["action"])
+            return model_admin._action_page(
+                request, action, chosen, action.form(None, chosen[0] if len(chosen) == 1 else None)
+            )
+
+        return {action.name: (ask, action.name, action.label) for action in self.row_actions if action.in_bulk}
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], **options: Any) -> HttpResponse:  # type: ignore[override]
+        if (row := options["obj"]) is None:
+            return super().render_change_form(request, context, **options)
+        context["title"] = str(row)
+        context["subtitle"] = None
+        context["row_versions"] = [_row_version(row)]
+        context["row_actions"] = [
+            (action, action.form(None, row, auto_id=f"{action.name}_%s"))
+            for action in self.row_actions
+            if action.offered(row)
+        ]
+        return super().render_change_form(request, context, **options)
+
+    def action_view(self, request: HttpRequest, name: str) -> HttpResponse:
+        action = self._action(name)
+        rows = self._chosen_rows(request)
+        form = action.form(request.POST, rows[0] if len(rows) == 1 else None)
+        if not form.is_valid() or (len(rows) > 1 and not action.in_bulk):
+            return self._action_page(request, action, rows, form)
+        refusals = {}
+        for row in rows:
+            try:
+                action.run(row, actor(request), form)
+            except Refusal as refusal:
+                refusals[row] = refusal
+        if len(refusals) == len(rows):
+            form.show(list(dict.fromkeys(problem for refusal in refusals.values() for problem in refusal.problems)))
+            return self._action_page(request, action, self._chosen_rows(request), form)
+        for row, cause in refusals.items():
+            self.message_user(request, f"{row}: {cause}", messages.ERROR)
+        self.message_user(request, f"{action.done}: {rows[0] if len(rows) == 1 else len(rows) - len(refusals)}.")
+        if len(rows) == 1:
+            return redirect(page_of(rows[0]) if self.get_object(request, str(rows[0].pk)) else "../../")
+        return redirect("../../")
+
+    def _action(self, name: str) -> Action:
+        if action := next((action for action in self.row_actions if action.name == name), None):
+            return action
+        raise Http404
+
+    def _chosen_rows(self, request: HttpRequest) -> list[Any]:
+        """Load the rows that the form names, each at the revision that the administrator saw.
+
+        The service then refuses a row that has changed since.
+        """
+        seen = dict(entry.partition(":")[::2] for entry in request.POST.getlist("row")[:MAX_ROWS])
+        try:
+            rows = list(self.get_queryset(request).filter(pk__in=seen))
+            for row in rows:
+                if hasattr(row, "revision"):
+                    row.revision = int(seen[str(row.pk)])
+        except (ValidationError, ValueError, KeyError):
+            raise Http404 from None
+        if not rows or not self.has_view_permission(request):
+            raise Http404
+        return rows
+
+    def _action_page(self, request: HttpRequest, action: Action, rows: list[Any], form: ActionForm) -> HttpResponse:
+        context = self.admin_site.each_context(request) | {
+            "title": action.label,
+            "opts": self.opts,
+            "media": self.media,
+            "action": action,
+            "form": form,
+            "rows": [(page_of(row), self.describe(row)) for row in rows],
+            "row_versions": [_row_version(row) for row in rows],
+        }
+        return TemplateResponse(request, "admin/jobgate/action.html", context, status=422 if form.is_bound else 200)
+
+
+def _row_version(row: Model) -> str:
+    return f"{row.pk}:{getattr(row, 'revision', '')}"

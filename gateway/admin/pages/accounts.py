@@ -1,0 +1,178 @@
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from accounts.grants import lifecycle
+from accounts.grants.grants import change_grant
+from accounts.grants.members import add_member, remove_member
+from accounts.models import Account, User
+from accounts.provisioning.disk_usage import why_too_full
+from accounts.provisioning.unix_users import OwnUnixUser, use_personal_unix_user
+from accounts.schemas import NewMember
+from core.units import format_size
+from core.validation import validate
+from gateway.admin.actions import Action, ActionForm, NoteForm, ReasonForm
+from gateway.admin.base import BaseAdmin
+from gateway.admin.grant_forms import GrantForm
+from gateway.admin.markup import classes_table, highlighted, link, table
+from jobs.usage.account_totals import with_usage
+
+State = Account.State
+
+
+class UnixUserForm(ActionForm):
+    unix_user = forms.CharField(label="Unix account")
+
+
+class MemberForm(ActionForm):
+    email = forms.CharField(label="Mail address")
+
+
+def _change_grant(account: Account, admin: User, form: GrantForm) -> None:
+    change_grant(account=account, admin=admin, terms=form.new_terms(), months=form.cleaned_data["duration_months"] or 0)
+
+
+def _use_personal_unix_user(account: Account, admin: User, form: ActionForm) -> None:
+    use_personal_unix_user(account=account, admin=admin, unix_user=validate(OwnUnixUser, form.given()).unix_user)
+
+
+def _add_member(account: Account, admin: User, form: ActionForm) -> None:
+    add_member(account=account, actor=admin, email=validate(NewMember, form.given()).email)
+
+
+@admin.register(Account)
+class AccountAdmin(BaseAdmin):
+    list_display = ["project", "owner", "site", "state", "unix_user", "expires_at", "detail"]
+    list_filter = ["state", "site"]
+    search_fields = ["project", "owner__email", "unix_user", "tutor_email"]
+    ordering = ["-created_at"]
+    fieldsets = [
+        ("The account", {"fields": ["id", "state", "detail", "site", "request", "created_at", "expires_at"]}),
+        ("The people", {"fields": ["person", "tutor_email", "members"]}),
+        ("The grant", {"fields": ["job_classes", "further_terms", "use", "disk"]}),
+        (
+            "On the cluster",
+            {"fields": ["unix_user", "is_personal", "folder", "scheduler_limits", "course_folder", "still_to_do"]},
+        ),
+        ("The log", {"fields": ["service_accounts", "history"], "classes": ["broad"]}),
+    ]
+    row_actions = [
+        Action(
+            "change_grant",
+            "Change the grant",
+            "Changed",
+            _change_grant,
+            offered=lambda row: row.standing != State.CLOSED,
+            form=GrantForm,
+            help="It holds for new jobs. An emptied field lifts its limit.",
+            in_bulk=False,
+        ),
+        Action(
+            "suspend",
+            "Suspend",
+            "Suspended",
+            lambda row, admin, form: lifecycle.suspend(account=row, admin=admin, note=form.text),
+            offered=lambda row: row.state in (State.PROVISIONING, State.ACTIVE),
+            form=ReasonForm,
+            help="New jobs are refused, and those in the gateway wait. Jobs on the cluster go on.",
+        ),
+        Action(
+            "resume",
+            "Resume",
+            "Resumed",
+            lambda row, admin, form: lifecycle.resume(account=row, admin=admin, note=form.text),
+            offered=lambda row: row.state == State.SUSPENDED,
+            form=NoteForm,
+            is_main=True,
+        ),
+        Action(
+            "add_member",
+            "Add a member",
+            "Member added",
+            _add_member,
+            offered=lambda row: not lifecycle.why_unusable(row),
+            form=MemberForm,
+            in_bulk=False,
+        ),
+        Action(
+            "remove_member",
+            "Remove a member",
+            "Member removed",
+            lambda row, admin, form: remove_member(account=row, actor=admin, email=form.cleaned_data["email"]),
+            offered=lambda row: row.memberships.exists(),
+            form=MemberForm,
+            in_bulk=False,
+        ),
+        Action(
+            "personal_user",
+            "Use the owner's Unix account",
+            "Unix account set",
+            _use_personal_unix_user,
+            offered=lambda row: row.state in (State.PROVISIONING, State.ACTIVE) and not row.jobs.exists(),
+            form=UnixUserForm,
+            help="Jobs then run as that account, which must take the gateway's key. A new workspace is made there.",
+            in_bulk=False,
+        ),
+        Action(
+            "close",
+            "Close for good",
+            "Closed",
+            lambda row, admin, form: lifecycle.close(account=row, admin=admin, note=form.text),
+            offered=lambda row: row.state != State.CLOSED,
+            form=ReasonForm,
+            help="Its files stay on the cluster, but can no longer be read through the gateway.",
+        ),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Account]:
+        return super().get_queryset(request).select_related("site", "owner")
+
+    def describe(self, row: Account) -> str:
+        return f"{row.project}, of {row.owner} on {row.site} ({row.state})"
+
+    @admin.display(description="owner")
+    def person(self, row: Account) -> str:
+        return row.owner.email
+
+    def members(self, row: Account) -> str:
+        return "\n".join(row.memberships.order_by("user").values_list("user__email", flat=True)) or "None"
+
+    def job_classes(self, row: Account) -> str:
+        return classes_table(row.grant_json["job_classes"])
+
+    def further_terms(self, row: Account) -> str:
+        terms = row.grant.model_dump(exclude={"job_classes"}, exclude_defaults=True)
+        return (
+            "\n".join(f"{GrantForm.base_fields[name].label or name}: {value}" for name, value in terms.items()) or "-"
+        )
+
+    def use(self, row: Account) -> str:
+        totals = with_usage(Account.objects.filter(pk=row.pk)).get()
+        used = totals.used / 3600
+        reserved = totals.reserved / 3600
+        return f"Jobs: {totals.job_count}. {used:.1f} GPU hours are used, and unfinished jobs may use {reserved:.1f}."
+
+    def disk(self, row: Account) -> str:
+        if problem := why_too_full(row):
+            return highlighted(problem.detail)
+        if row.disk_used_mib is None:
+            return "Not measured yet."
+        return f"{format_size(row.disk_used_mib)} of {format_size(row.disk_limit_mib)}, on {row.disk_measured_at:%F}"
+
+    @admin.display(description="course's folder")
+    def course_folder(self, row: Account) -> str:
+        if problem := (row.course or row).common_problem:
+            return highlighted(problem)
+        return row.common_folder or "-"
+
+    def still_to_do(self, row: Account) -> str:
+        lines = [[task.get_occasion_display(), task.failures, task.error] for task in row.sync_tasks.order_by("pk")]
+        return table(["Tell the cluster", "Failures", "Error"], lines) if lines else "Nothing"
+
+    def service_accounts(self, row: Account) -> str:
+        lines = [
+            [link(lease), f"{lease.created_at:%F %R}", f"{lease.released_at:%F %R}" if lease.released_at else "now"]
+            for lease in row.leases.order_by("pk")
+        ]
+        return table(["Leased", "From", "Until"], lines)

@@ -1,0 +1,166 @@
+"""Account requests: the queue, and all that a decision needs on one screen."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Case, QuerySet, When
+from django.http import HttpRequest
+from django.utils.html import format_html, format_html_join
+from django.utils.timesince import timesince
+
+from accounts.models import Account, AccountRequest
+from accounts.permissions import filter_administered
+from accounts.requests import review
+from accounts.schemas import Remark
+from accounts.users.users import is_employee, is_member
+from gateway.admin.actions import Action, NoteForm, ReasonForm, note_field
+from gateway.admin.base import BaseAdmin, actor
+from gateway.admin.capacity import capacity
+from gateway.admin.grant_forms import ApprovalForm
+from gateway.admin.markup import classes_table, highlighted, link, table
+from jobs.usage.account_totals import with_usage
+from sites.specs.wording import amount
+
+State = AccountRequest.State
+
+
+class QuestionForm(NoteForm):
+    note = note_field("Question", required=True)
+
+
+@admin.register(AccountRequest)
+class AccountRequestAdmin(BaseAdmin):
+    list_display = ["project", "kind", "applicant", "site", "state", "tutor_email", "duration_months", "has_waited"]
+    list_filter = ["state", "kind", "site"]
+    search_fields = ["project", "applicant__email", "tutor_email"]
+    row_actions = [
+        Action(
+            "approve",
+            "Approve",
+            "Approved",
+            lambda row, admin, form: review.approve_as_admin(request=row, admin=admin, approval=form.approval(row)),
+            offered=lambda row: row.state == State.PENDING_ADMIN,
+            form=ApprovalForm,
+            help="What you leave as it is, is granted as asked.",
+            is_main=True,
+        ),
+        Action(
+            "ask_back",
+            "Request more information",
+            "Information requested",
+            lambda row, admin, form: review.request_information(
+                request=row, actor=admin, remark=Remark(note=form.text)
+            ),
+            offered=lambda row: row.state in (State.PENDING_TUTOR, State.PENDING_ADMIN),
+            form=QuestionForm,
+        ),
+        Action(
+            "reject",
+            "Reject",
+            "Rejected",
+            lambda row, admin, form: review.reject(request=row, actor=admin, remark=Remark(note=form.text)),
+            offered=lambda row: row.is_open,
+            form=ReasonForm,
+        ),
+        Action(
+            "record_consent",
+            "Record the tutor's consent",
+            "Recorded",
+            lambda row, admin, form: review.record_tutors_consent(request=row, admin=admin),
+            offered=lambda row: row.state == State.PENDING_TUTOR,
+            help="For a tutor who has agreed in some other way. The log names you as the one who vouches for it.",
+        ),
+    ]
+
+    def get_ordering(self, request: HttpRequest) -> list[Any]:
+        """List first what waits for an administrator, oldest first, then what waits for others, then the rest."""
+        turn = Case(When(state=State.PENDING_ADMIN, then=0), When(state__in=AccountRequest.OPEN, then=1), default=2)
+        return [turn.asc(), Case(When(state__in=AccountRequest.OPEN, then="waiting_since")).asc(), "-waiting_since"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[AccountRequest]:
+        return super().get_queryset(request).select_related("site", "applicant")
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        if row := super().get_object(request, object_id, from_field):
+            row.viewer = actor(request)  # the applicant's history is of the viewer's sites only
+        return row
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        asked = ["duration_months", "personal_data", "max_gpus_in_use", "gpu_hours", "terms_version"]
+        parts = ["kind", "state", "site", *(name for name in ["account", "description", *asked] if getattr(obj, name))]
+        shown_if = {"asks_for": obj.job_classes, "worth_noting": obj.warnings, "for_whom": obj.students}
+        parts += [name for name, value in shown_if.items() if value]
+        return [
+            ("The request", {"fields": parts + (["granted_so_far"] if obj.account and obj.is_open else [])}),
+            ("The people and the site", {"fields": ["who_asks", "tutor", "tutors_word", "capacity"]}),
+            ("The applicant so far", {"fields": ["their_accounts", "their_other_requests"], "classes": ["broad"]}),
+            ("The log", {"fields": ["history"], "classes": ["broad"]}),
+        ]
+
+    def describe(self, row: AccountRequest) -> str:
+        notes = [warning["detail"] for warning in row.warnings]
+        if review.tutor_is_unconfirmed(row):
+            notes.insert(0, f"Is the tutor, {row.tutor_email}, an employee?")
+        classes = [
+            ", ".join(amount(part, getattr(each, part)) for part in ("gpus", "memory", "disk")) for each in row.classes
+        ]
+        return format_html(
+            "{} Months: {}. {} {}",
+            row.summary,
+            row.duration_months,
+            "; ".join(classes),
+            highlighted(" ".join(notes)) if notes else "",
+        )
+
+    def has_waited(self, row: AccountRequest) -> str:
+        return timesince(row.waiting_since, depth=1) if row.is_open else ""
+
+    def asks_for(self, row: AccountRequest) -> str:
+        return classes_table(row.job_classes)
+
+    def granted_so_far(self, row: AccountRequest) -> str:
+        return classes_table(row.account.grant_json["job_classes"]) if row.account else ""
+
+    def worth_noting(self, row: AccountRequest) -> str:
+        return format_html_join("", "<p>{}</p>", ([highlighted(warning["detail"])] for warning in row.warnings))
+
+    def for_whom(self, row: AccountRequest) -> str:
+        return f"{len(row.students)}: {', '.join(row.students)}"
+
+    @admin.display(description="applicant")
+    def who_asks(self, row: AccountRequest) -> str:
+        person = row.applicant
+        profile = row.site.profile
+        member = "member of the university" if is_member(person, profile) else "not known as a member"
+        return f"{person} ({'employee' if is_employee(person, profile) else member})"
+
+    def tutor(self, row: AccountRequest) -> str:
+        if review.tutor_is_unconfirmed(row):
+            return format_html("{} {}", row.tutor_email, highlighted("Not known to be an employee. Please check."))
+        return f"{row.tutor_email} (employee)" if row.tutor_email else "None is needed."
+
+    @admin.display(description="tutor's decision")
+    def tutors_word(self, row: AccountRequest) -> str:
+        if row.tutor_agreed_at:
+            return f"Agreed on {row.tutor_agreed_at:%F}.\n{row.tutor_note}".strip()
+        return "Has not agreed." if row.tutor_email else "-"
+
+    @admin.display(description="applicant's accounts")
+    def their_accounts(self, row: Any) -> str:
+        accounts = filter_administered(Account.objects.filter(owner=row.applicant), row.viewer).select_related("site")
+        lines = [
+            [link(each), each.site, each.state, f"{each.expires_at:%F}", each.job_count, f"{each.used / 3600:.1f}"]
+            for each in with_usage(accounts).order_by("-created_at")[:20]
+        ]
+        return table(["Project", "Site", "State", "Ends", "Jobs", "GPU hours"], lines)
+
+    @admin.display(description="other requests")
+    def their_other_requests(self, row: Any) -> str:
+        others = filter_administered(row.applicant.account_requests.exclude(pk=row.pk), row.viewer).order_by(
+            "-created_at"
+        )
+        lines = [[link(each), f"{each.created_at:%F}", each.get_state_display(), each.note] for each in others[:20]]
+        return table(["Project", "Sent", "State", "Last word"], lines)
+
+    def capacity(self, row: AccountRequest) -> str:
+        return capacity(row.site)

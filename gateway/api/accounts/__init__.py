@@ -1,0 +1,1 @@
+"""The routes for people, requests, accounts, events and webhooks."""

@@ -1,0 +1,206 @@
+"""`jobgate site`."""
+
+import re
+import sys
+from collections import Counter
+from contextlib import closing
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from gateway.cli.apps import new_app
+from sites.discovery.discover import draft_profile, find_scheduler, take_survey
+from sites.discovery.survey import is_plain
+from sites.doctor import Outcome, examine
+from sites.models import Site
+from sites.profiles.loading import profile_text
+from sites.registry import save_site, unsaved_site
+from sites.schedulers.records import UnreadableOutput
+from sites.schedulers.registry import SCHEDULERS
+from sites.ssh.connection import Connection
+from sites.ssh.errors import SshError, details_of
+
+app = new_app()
+
+
+def _file(meaning: str) -> Any:
+    return typer.Option(metavar="FILE", help=meaning)
+
+
+PROFILE = typer.Option(help="A TOML file, or the name of a bundled profile.")
+HOST = typer.Option(help="A login host. Several, split by commas, are tried in order.")
+KNOWN_HOSTS = _file("A file with the hosts' keys, as ssh-keyscan prints them.")
+KEY = _file("The private key's file. It is read from there, and not copied. So is a certificate in FILE-cert.pub.")
+USER = typer.Option(help="The control account, which polls. Without a pool it runs one project's jobs, too.")
+Pool = Annotated[
+    str | None, typer.Option(help="Service accounts, split by commas. Each approved account gets one of its own.")
+]
+SharedUser = Annotated[
+    bool | None,
+    typer.Option(
+        "--shared-user/--no-shared-user",
+        help="Without a pool, run all projects as --user. They can then read each other's files and secrets.",
+    ),
+]
+ControlKey = Annotated[str | None, _file("The control account's own key. --key is then for the pool.")]
+Passphrase = Annotated[str | None, _file("A file whose first line is the keys' passphrase.")]
+Jump = Annotated[
+    str | None, typer.Option(help="A jump host, as USER@HOST:PORT or just HOST. Several are passed in order.")
+]
+JumpKey = Annotated[str | None, _file("The key for the jump hosts. By default, the control account's.")]
+
+# The commands declare these options for typer, and `_connection` reads them.
+_FILES = {
+    "known_hosts": "known_hosts_file",
+    "key": "key_file",
+    "control_key": "control_key_file",
+    "passphrase_file": "passphrase_file",
+    "jump_key": "jump_key_file",
+}
+_LISTS = {"host": "hosts", "pool": "pool", "jump": "jump_hosts"}
+
+
+SchedulerName: Any = StrEnum("SchedulerName", list(SCHEDULERS))  # type: ignore[misc]
+
+
+@app.command()
+def discover(
+    context: typer.Context,
+    host: Annotated[str, HOST],
+    known_hosts: Annotated[str, KNOWN_HOSTS],
+    key: Annotated[str, KEY],
+    user: Annotated[str, USER],
+    port: int = 22,
+    pool: Pool = None,
+    control_key: ControlKey = None,
+    passphrase_file: Passphrase = None,
+    jump: Jump = None,
+    jump_key: JumpKey = None,
+    scheduler: Annotated[SchedulerName | None, typer.Option(help="By default, the one that is there.")] = None,
+) -> None:
+    """Read a cluster and print a profile of it, for `site add`. It changes nothing."""
+    site = unsaved_site(**_connection(context))
+    # Queues and QoS are open to some accounts only, so one that will run jobs asks.
+    with closing(Connection(site.login(next(iter(site.pool), site.user)))) as connection:
+        try:
+            survey = take_survey(find_scheduler(connection.run, scheduler), connection.run)
+            text = draft_profile(survey, next(filter(is_plain, [survey.cluster_name, "cluster"])))
+        except (SshError, UnreadableOutput) as error:
+            sys.exit(details_of(error))
+    print(text, end="")
+    print(f"{text.count('CHECK:')} places are marked CHECK. Read them, then run `jobgate site add`.", file=sys.stderr)
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: str,
+    profile: Annotated[str, PROFILE],
+    host: Annotated[str, HOST],
+    known_hosts: Annotated[str, KNOWN_HOSTS],
+    key: Annotated[str, KEY],
+    user: Annotated[str, USER],
+    port: int = 22,
+    pool: Pool = None,
+    control_key: ControlKey = None,
+    passphrase_file: Passphrase = None,
+    jump: Jump = None,
+    jump_key: JumpKey = None,
+    shared_user: SharedUser = None,
+) -> None:
+    """Add a cluster, after logging in to it once."""
+    site = Site(name=name.strip().lower())
+    _save(site, profile, context)
+    print(f"Added {site.name}. `jobgate site doctor {site.name} --job` tries it out.")
+
+
+@app.command()
+def update(
+    context: typer.Context,
+    name: str,
+    profile: Annotated[str | None, PROFILE] = None,
+    host: Annotated[str | None, HOST] = None,
+    known_hosts: Annotated[str | None, KNOWN_HOSTS] = None,
+    key: Annotated[str | None, KEY] = None,
+    user: Annotated[str | None, USER] = None,
+    port: int | None = None,
+    pool: Pool = None,
+    control_key: ControlKey = None,
+    passphrase_file: Passphrase = None,
+    jump: Jump = None,
+    jump_key: JumpKey = None,
+    shared_user: SharedUser = None,
+) -> None:
+    """Change what is given, log in once, and end any pause after failed logins. An empty value clears an option."""
+    site = _named(name)
+    _save(site, profile, context)
+    print(f"Updated {site.name}.")
+
+
+@app.command()
+def doctor(
+    name: str,
+    job: Annotated[bool, typer.Option("--job", help="Also run a real job of a few seconds, on one GPU.")] = False,
+    wait: Annotated[int, typer.Option(min=0, metavar="SECONDS", help="How long that job may take to end.")] = 300,
+) -> None:
+    """Check each link from the gateway to a job, and give the fix for each failure. Exit with 1 if there is one."""
+    counts: Counter[Outcome] = Counter()
+    for finding in examine(_named(name), job_seconds=wait if job else None):
+        counts[finding.outcome] += 1
+        _show(f"{finding.outcome:8} {finding.check:16} {finding.detail}")
+        if finding.fix:
+            _show(f"{'':25} Fix: {finding.fix}")
+    print(f"Passed: {counts[Outcome.OK]}. Warnings: {counts[Outcome.WARNING]}. Failed: {counts[Outcome.FAILED]}.")
+    raise typer.Exit(1 if counts[Outcome.FAILED] else 0)
+
+
+@app.command("list")
+def list_sites() -> None:
+    """Show the clusters and their health."""
+    sites = Site.objects.prefetch_related("login_statuses")
+    table = Table("Site", "Scheduler", "Login", "Pool", "Health", box=None, pad_edge=False)
+    for site in sites:
+        login = f"{site.user}@{','.join(site.hosts)}:{site.port}"
+        table.add_row(site.name, site.profile.scheduler, login, str(len(site.pool) or "none"), site.health)
+    Console(markup=False, width=200).print(table if sites else "There are no sites yet: see `jobgate site add --help`.")
+    for site in sites:
+        if site.trouble:
+            print(f"{site.name}: {site.trouble}")
+
+
+def _named(name: str) -> Site:
+    site = Site.objects.filter(name=name.strip().lower()).first()
+    return site or sys.exit(f"There is no site {name}. `jobgate site list` shows the sites.")
+
+
+def _show(line: str) -> None:
+    """Print a line without control characters, since parts of it come from the cluster."""
+    print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line), flush=True)
+
+
+def _save(site: Site, profile: str | None, context: typer.Context) -> None:
+    changes = _connection(context) | ({} if profile is None else {"profile_text": profile_text(profile)})
+    for warning in save_site(site, **changes):
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+def _connection(context: typer.Context) -> dict[str, Any]:
+    """Return the options that were given, as fields of a site."""
+    fields = {}
+    for option, value in context.params.items():
+        if value is None:
+            continue
+        if option in _FILES:
+            # The value is not repeated, since it may be the passphrase itself.
+            if (value or option in ("key", "known_hosts")) and not Path(value).expanduser().is_file():
+                raise typer.BadParameter("There is no such file.", param_hint=f"--{option.replace('_', '-')}")
+            fields[_FILES[option]] = value and str(Path(value).expanduser().absolute())
+        elif option in _LISTS:
+            fields[_LISTS[option]] = list(dict.fromkeys(value.replace(",", " ").split()))
+        elif option in ("user", "port", "shared_user"):
+            fields[option] = value
+    return fields

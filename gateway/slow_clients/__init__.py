@@ -1,0 +1,1 @@
+"""Keeping slow clients from holding the web process's threads, memory and database connections."""

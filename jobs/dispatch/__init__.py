@@ -1,0 +1,1 @@
+"""A row reaches the scheduler, exactly once."""

@@ -1,0 +1,63 @@
+"""Who may see a job, and who may cancel, hold, label or replace it."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from accounts.codes import AccountCode
+from accounts.models import Account, User
+from accounts.permissions import accounts_used_by, filter_visible, uses_account
+from core.errors import Forbidden, Problem
+from jobs.models import Job
+
+
+@dataclass(frozen=True)
+class Visibility:
+    """People see their own jobs and, since members share a Unix user, all jobs of their accounts.
+
+    `filter_visible` adds the sites that they administer, and applies a token's limit to one account.
+    """
+
+    own: Q
+    accounts: QuerySet[Account]
+
+    @classmethod
+    def of(cls, user: User) -> "Visibility":
+        return cls(Q(owner=user), accounts_used_by(user))
+
+
+def jobs_for_display() -> QuerySet[Job]:
+    return Job.objects.select_related("site", "owner", "account").defer("site__profile_text")
+
+
+def visible_jobs(user: User) -> QuerySet[Job]:
+    visibility = Visibility.of(user)
+    return filter_visible(jobs_for_display(), user, visibility.own | Q(account__in=visibility.accounts.values("pk")))
+
+
+def controllable_jobs(user: User) -> QuerySet[Job]:
+    """Return the user's own jobs, those of the accounts that they own, and those of the sites that they administer."""
+    return filter_visible(Job.objects.all(), user, Q(owner=user) | Q(account__owner=user))
+
+
+def may_control(job: Job, user: User) -> bool:
+    return controllable_jobs(user).filter(pk=job.pk).exists()
+
+
+def require_control(job: Job, user: User) -> None:
+    if not may_control(job, user):
+        detail = "A member changes only their own jobs."
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, f"Ask {job.owner}, or the account's owner."))
+
+
+def require_no_admin_hold(job: Job, user: User) -> None:
+    if job.held_by_admin and not user.administers(job.site_id):
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "An administrator holds the job.", "Ask them to release it."))
+
+
+def require_terminal_access(job: Job, user: User) -> None:
+    if job.owner_id != user.pk:
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "Only a job's owner can use its terminal.", "Start your own."))
+    if not uses_account(user, job.account):
+        detail = "You are no longer a member of the job's account."
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Ask the account's owner."))

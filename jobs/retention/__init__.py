@@ -1,0 +1,1 @@
+"""What is kept of old jobs and of people, and what a restore needs."""

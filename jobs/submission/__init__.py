@@ -1,0 +1,1 @@
+"""A request becomes a row: checking and storing jobs."""

@@ -1,0 +1,1 @@
+"""A job's state comes back: polling the scheduler and deciding outcomes."""

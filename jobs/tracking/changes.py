@@ -1,0 +1,51 @@
+"""The poll's first pass over all jobs. Those that the queue shows as they are stored need never be loaded whole."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Q
+
+from jobs.models import Job
+from jobs.states import ON_CLUSTER, State, Status
+from jobs.tracking.outcomes import live_status
+from sites.models import Site
+from sites.schedulers.records import Record, scheduler_name
+
+
+class JobSummary(NamedTuple):
+    pk: UUID
+    unix_user: str
+    scheduler_job_id: str
+    state: str
+    reason: str
+    detail: str
+    started_at: datetime | None
+    is_plain: bool
+
+
+def job_summaries(site: Site) -> list[JobSummary]:
+    jobs = Job.objects.filter(site=site, state__in=ON_CLUSTER)
+    jobs = jobs.annotate(is_plain=Q(tasks=[], is_resent=False, missing_since=None))
+    return list(map(JobSummary._make, jobs.values_list("pk", "account__unix_user", *JobSummary._fields[2:])))
+
+
+def possibly_changed(summaries: Iterable[JobSummary], queue: Mapping[tuple[str, str], list[Record]]) -> dict[UUID, str]:
+    """Return the jobs that may have changed, each with its state."""
+    statuses: dict[object, Status | None] = {}  # most jobs wait for the same few reasons
+
+    def is_unchanged(job: JobSummary) -> bool:
+        records = queue.get((scheduler_name(job.pk), job.unix_user), [])
+        if not job.is_plain or len(records) != 1 or (record := records[0]).id != job.scheduler_job_id:
+            return False
+        key = (job.state, record.phase, record.raw, record.why, record.started_at, record.restarts)
+        if key not in statuses:
+            statuses[key] = live_status(records, State(job.state))
+        return (
+            (status := statuses[key]) is not None
+            and (status.state, status.reason or "", status.detail) == (job.state, job.reason, job.detail)
+            and status.started_at in (None, job.started_at)
+        )
+
+    return {job.pk: job.state for job in summaries if not is_unchanged(job)}

@@ -1,0 +1,1 @@
+"""What jobs used: GPU hours, measurements and reports."""

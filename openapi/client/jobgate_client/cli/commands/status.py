@@ -1,0 +1,139 @@
+"""`jg ls`, `status`, `logs` and `wait`."""
+
+import math
+import sys
+import time
+from argparse import Namespace
+from contextlib import closing
+from itertools import islice
+
+from jobgate_client.cli import exit_codes
+from jobgate_client.cli.lookup import connect, filters, find_job
+from jobgate_client.cli.screen import LogScreen, say, say_problems
+from jobgate_client.cli.tables import moment, placed, print_json, print_table, runtime, tally
+from jobgate_client.cli.usage import show_usage
+from jobgate_client.client import Client
+from jobgate_client.jobs import UNFINISHED
+from jobgate_client.logs import Stream
+from jobgate_client.models import Job
+
+
+class Narrator:
+    """Says what a job is doing, when that is news."""
+
+    last = ""
+
+    def __call__(self, job: Job) -> None:
+        if job.state == "submitting" or (job.state == "accepted" and not job.reason):
+            return
+        detail = "" if job.state in ("running", "completed") else job.detail
+        news = f"{job.id[:8]} {job.state}{f' ({tally(job)})' if job.task_counts else ''}. {detail}".strip()
+        if news != self.last:
+            say(news)
+        self.last = news
+
+
+def ls(given: Namespace) -> int:
+    client = connect(given)
+    chosen = ({"state": list(UNFINISHED)} if given.unfinished else {}) | filters(client, given)
+    found = client.jobs.search(**chosen, limit=given.limit + 1 if given.limit else 1000)
+    jobs = list(islice(found, given.limit or None))
+    if given.json:
+        print_json(jobs)
+        return 0
+    print_table(["ID", "NAME", "STATE", "SITE", "GPUS", "SENT", "TIME", "NOTE"], map(_row, jobs))
+    if next(found, None):
+        say("There are more: `--limit 0` lists all.")
+    return 0
+
+
+def _row(job: Job) -> list[object]:
+    note = tally(job) or (f"exit {job.exit_code}" if job.reason == "exit_code" else job.reason)
+    where = job.placement
+    return [job.id[:8], job.name, job.state, where.site, where.gpus, moment(job.created_at), runtime(job), note or ""]
+
+
+def status(given: Namespace) -> int:
+    client = connect(given)
+    job = find_job(client, given.job)
+    tasks = list(client.jobs.tasks(job)) if given.tasks else []
+    if given.json:
+        print_json(client.jobs.usage(job) if given.usage else tasks if given.tasks else job)
+    elif given.usage:
+        show_usage(client.jobs.usage(job), job.placement, {})
+    elif given.tasks:
+        rows = [[task.id, task.state, runtime(task), task.detail] for task in tasks]
+        print_table(["ID", "STATE", "TIME", "DETAIL"], rows)
+    else:
+        facts = {
+            "id": job.id,
+            "name": job.name,
+            "state": job.state + (f" ({job.reason})" if job.reason else ""),
+            "detail": job.detail,
+            "requested": job.requested,
+            "exit code": job.exit_code,
+            "tasks": tally(job),
+            "resources": placed(job.placement),
+            "scheduler's id": job.scheduler_job_id,
+            "owner": job.owner,
+            "labels": ", ".join(f"{name}={value}" for name, value in job.labels.items()),
+            "sent": moment(job.created_at),
+            "started": moment(job.started_at),
+            "time": runtime(job),
+        }
+        known = {name: value for name, value in facts.items() if value not in (None, "")}
+        if job.started_at and job.ended_at:
+            show_usage(client.jobs.usage(job), job.placement, known)
+        else:
+            print_table([], known.items())
+        say_problems("warning", job.warnings)
+    return 0
+
+
+def logs(given: Namespace) -> int:
+    if given.json:
+        raise exit_codes.Misuse("A log is printed as it is. Leave out --json.")
+    client = connect(given)
+    job = find_job(client, given.job)
+    if job.started_at is None and not given.follow:
+        say(f"The job has not started. {job.detail}")
+    show_log(client, job, only=given.stream, task=given.task, tail=given.tail, follow=given.follow)
+    return wait_for(client, [job])[1] if given.follow else 0
+
+
+def show_log(
+    client: Client,
+    job: Job,
+    *,
+    only: Stream | None = None,
+    task: int | None = None,
+    tail: int | None = None,
+    follow: bool = True,
+    as_json: bool = False,
+) -> None:
+    with closing(LogScreen(sys.stderr if as_json else sys.stdout)) as out, closing(LogScreen(sys.stderr)) as err:
+        screens: dict[Stream, LogScreen] = {only: out} if only else {"stdout": out, "stderr": err}
+        pieces = client.jobs.output(job, screens, task=task, tail=tail, follow=follow, on_state=Narrator())
+        for stream, piece in pieces:
+            screens[stream].write(piece)
+
+
+def wait(given: Namespace) -> int:
+    client = connect(given)
+    jobs = [find_job(client, each) for each in given.jobs]
+    jobs, code = wait_for(client, jobs, math.inf if given.timeout is None else given.timeout)
+    if given.json:
+        print_json(jobs)
+    return code
+
+
+def wait_for(client: Client, jobs: list[Job], timeout: float = math.inf) -> tuple[list[Job], int]:
+    """Wait for jobs. Return them as they ended, and the exit code of the first that failed."""
+    deadline = time.monotonic() + timeout
+    narrate = Narrator()
+    ended = []
+    for job in jobs:
+        for now in client.jobs.watch(job, timeout=deadline - time.monotonic()):
+            narrate(now)
+        ended.append(now)
+    return ended, next(filter(None, map(exit_codes.of_job, ended)), 0)

@@ -1,0 +1,1 @@
+"""The project folder that `jg run` sends, and the outputs that it fetches."""

@@ -1,0 +1,97 @@
+"""The `launch` file: a job's settings as quoted shell assignments, which the wrapper sources."""
+
+import posixpath
+import shlex
+from collections.abc import Iterable, Mapping
+from string import Formatter
+
+from sites.specs.verdict import Launch, Placement
+
+_FIELDS = {
+    "job_id": '"$jg_own_id"',
+    "array_id": '"$jg_id"',
+    "task_id": '"${jg_task:-0}"',
+    "task_digit": '"$((${jg_task:-0} % 10))"',
+    "restarts": '"${jg_requeued:-0}"',
+    "sluid": '"$SLURM_JOB_SLUID"',
+    "home": '"$HOME"',
+    "user": '"$(id -un)"',
+    "node": '"${HOSTNAME%%.*}"',
+}
+_MONITORS: dict[str | None, str] = {"nvidia-smi": "nvidia", "dcgm": "dcgm", "rocm-smi": "amd"}  # as gpus.sh calls them
+_REQUIRE_SECRETS = '[ -r "$jg_folder/secrets" ] || { echo "jobgate: the secrets are gone" >&2; return 1; }'
+_LOAD_SECRETS = 'set +xv; . "$jg_folder/secrets" || exit'
+
+
+def launch_file(launch: Launch, placement: Placement, *, job_id: str, workspace: str, has_secrets: bool) -> str:
+    exports = {"JOBGATE_JOB_ID": job_id, "JOBGATE_JOB_NAME": launch.name, "JOBGATE_WORKSPACE": workspace}
+    walltime_seconds = placement.walltime_seconds
+    # The scheduler's clock starts before the wrapper's.
+    nearly_walltime = max(1, walltime_seconds - min(30, max(3, walltime_seconds // 20)))
+    lines = [
+        *_exports(exports),
+        '[ -z "$jg_task" ] || export JOBGATE_TASK_ID=$jg_task',
+        f"jg_workdir={shlex.quote(launch.workdir)}",
+        f"jg_submit_dir={shlex.quote(posixpath.normpath(f'{workspace}/{launch.submit_dir or launch.workdir}'))}",
+        f"jg_stdin={_path(launch.stdin)}",
+        f"jg_stdout={_path(launch.stdout)}",
+        f"jg_stderr={_path(launch.stderr)}",
+        f"jg_join={'yes' if launch.join_output else ''}",
+        f"jg_append={'yes' if launch.append_output else ''}",
+        f"jg_nearly_walltime={nearly_walltime}",
+        f"jg_gpus={placement.gpus} jg_nodes={placement.nodes}",
+        f"jg_monitor={_MONITORS.get(launch.gpu_monitor, '')} jg_interval={launch.sample_seconds}",
+        f"jg_before=({shlex.join(launch.before)})",
+        f"jg_modules=({shlex.join(launch.modules)})",
+        f"jg_after=({shlex.join(launch.after)})",
+        *([_REQUIRE_SECRETS] if has_secrets else []),
+        "jg_run() {",
+        *launch.last,
+        *_commands(launch.commands),
+        f'set -- {_interpreter(launch.script)} "$jg_folder/script" {shlex.join(launch.args)}',
+        # A set-up line may have turned tracing on. Any variable may be the user's from here on, even jg_folder.
+        *([_LOAD_SECRETS] if has_secrets else []),
+        *_exports(launch.env),
+        'exec "$@"',
+        "}",
+        "return 0",  # the file is written over in place, so an older version's tail may follow
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def secrets_file(secrets: dict[str, str]) -> str:
+    return "".join(f"{line}\n" for line in _exports(secrets))
+
+
+def _exports(variables: dict[str, str]) -> Iterable[str]:
+    return (f"export {shlex.quote(f'{name}={value}')}" for name, value in variables.items())
+
+
+def _interpreter(script: str) -> str:
+    """Read the shebang as the kernel does. Calling the interpreter works on a file system mounted `noexec`, too."""
+    return shlex.join(script.partition("\n")[0].removeprefix("#!").strip().split(maxsplit=1) or ["/bin/bash"])
+
+
+def _commands(commands: dict[str, str]) -> Iterable[str]:
+    if commands:
+        yield 'jg_bin=$jg_folder/bin$jg_suffix; mkdir -p "$jg_bin"; PATH=$jg_bin:$PATH'
+    for name, text in commands.items():
+        file = f'"$jg_bin"/{shlex.quote(name)}'
+        yield f"printf %s {shlex.quote(text)} >{file}; chmod +x {file}"
+
+
+def _path(pattern: str | None) -> str:
+    word = ""
+    for literal, field, width, _ in Formatter().parse(pattern or ""):
+        word += shlex.quote(literal)
+        if field:
+            word += f'"$(printf %0{int(width.rstrip("d"))}d {_FIELDS[field]})"' if width else _FIELDS[field]
+    return word
+
+
+def fill_pattern(pattern: str, values: Mapping[str, str]) -> str:
+    """Return the path that the wrapper makes of a pattern. Raise KeyError for a field that `values` lacks."""
+    return "".join(
+        literal + (values[field].zfill(int((width or "0").rstrip("d"))) if field else "")
+        for literal, field, width, _ in Formatter().parse(pattern)
+    )

@@ -1,0 +1,1 @@
+"""A real Grid Engine in the sandbox."""

@@ -1,1 +1,0 @@
-"""Reading people's own scripts as sbatch and qsub would."""

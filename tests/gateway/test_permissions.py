@@ -1,0 +1,242 @@
+"""One table of who gets past the door of each route and page. Everyone else is turned away, and changes nothing."""
+
+import re
+from functools import partial
+
+import pytest
+from django.contrib import admin
+from django.db import transaction
+from django.test import Client
+from drf_spectacular.generators import SchemaGenerator
+
+from accounts.models import AccountRequest, Event, Lease, Mail, Webhook
+from accounts.requests.tutor_links import tutor_link
+from accounts.users.users import add_user
+from gateway.admin.markup import page_of
+from gateway.api.examples import APPLICATION, BATCH, JOB, MEMBER, MORE_TIME, TOKEN
+from gateway.portal.urls import urlpatterns as portal
+from jobs.models import ExternalJob, Job
+from sites.models import Maintenance, Site
+from tests.support.admin_pages import address
+from tests.support.people import Caller, ok
+
+# Everything belongs to the student. `elsewhere` administers another site, and `admin` this one.
+OWNER, ADMIN, TUTOR = {"student"}, {"admin"}, {"tutor"}
+MEMBERS = OWNER | {"member"}
+SIGNED_IN = MEMBERS | TUTOR | ADMIN | {"outsider", "elsewhere"}
+ANYONE = SIGNED_IN | {"nobody"}
+NOTE, MOVE = {"note": "Why."}, {"source": "a", "target": "b"}
+
+API = {
+    "GET /me": SIGNED_IN,
+    "GET /me/export": SIGNED_IN,
+    "GET /sites": SIGNED_IN,
+    "GET /sites/{name}": SIGNED_IN,
+    "GET /sites/{name}/availability": SIGNED_IN,
+    "GET /events": SIGNED_IN,
+    "GET /tokens": SIGNED_IN,
+    "POST /tokens": (SIGNED_IN, TOKEN.value),
+    "DELETE /tokens/{id}": OWNER,
+    "GET /webhooks": SIGNED_IN,
+    "POST /webhooks": (SIGNED_IN, {"url": "https://hooks.example.edu/"}),
+    "GET /webhooks/{id}": OWNER,
+    "DELETE /webhooks/{id}": OWNER,
+    "GET /webhooks/{id}/deliveries": OWNER,
+    "GET /account-requests": SIGNED_IN,
+    "POST /account-requests": (SIGNED_IN, APPLICATION.value | {"tutor_email": "another@example.edu"}),
+    "GET /account-requests/{id}": OWNER | TUTOR | ADMIN,
+    "POST /account-requests/{id}/approve": TUTOR | ADMIN,
+    "POST /account-requests/{id}/ask": (TUTOR | ADMIN, NOTE),
+    "POST /account-requests/{id}/reject": (TUTOR | ADMIN, NOTE),
+    "POST /account-requests/{id}/revise": (OWNER, {"description": "More."}),
+    "POST /account-requests/{id}/withdraw": OWNER,
+    "GET /accounts": SIGNED_IN,
+    "GET /accounts/{id}": MEMBERS | ADMIN,
+    "GET /accounts/{id}/usage": MEMBERS | ADMIN,
+    "GET /accounts/{id}/members": MEMBERS | ADMIN,
+    "POST /accounts/{id}/members": (OWNER | ADMIN, MEMBER.value | {"email": "new@example.edu"}),
+    "DELETE /accounts/{id}/members/{email}": MEMBERS | ADMIN,
+    "POST /accounts/{id}/extend": (OWNER, MORE_TIME.value),
+    "GET /accounts/{id}/files": MEMBERS,
+    "GET /accounts/{id}/files/{path}": MEMBERS,
+    "PUT /accounts/{id}/files/{path}": (MEMBERS, b"x"),
+    "DELETE /accounts/{id}/files/{path}": MEMBERS,
+    "GET /accounts/{id}/archive": MEMBERS,
+    "PUT /accounts/{id}/archive": (MEMBERS, bytes(1024)),
+    "POST /accounts/{id}/folders": (MEMBERS, {"path": "a"}),
+    "POST /accounts/{id}/moves": (MEMBERS, MOVE),
+    "POST /accounts/{id}/copies": (MEMBERS, MOVE),
+    "GET /jobs": SIGNED_IN,
+    "POST /jobs": (MEMBERS, JOB.value),
+    "POST /jobs/bulk": (MEMBERS, BATCH.value),
+    "POST /jobs/check": (SIGNED_IN, JOB.value),
+    "POST /jobs/cancel": SIGNED_IN,
+    "GET /jobs/{id}": MEMBERS | ADMIN,
+    "GET /jobs/{id}/request": MEMBERS | ADMIN,
+    "GET /jobs/{id}/tasks": MEMBERS | ADMIN,
+    "GET /jobs/{id}/usage": MEMBERS | ADMIN,
+    "GET /jobs/{id}/logs": MEMBERS | ADMIN,
+    "GET /jobs/{id}/files": MEMBERS,
+    "GET /jobs/{id}/files/{path}": MEMBERS,
+    "GET /jobs/{id}/archive": MEMBERS,
+    "POST /jobs/{id}/cancel": OWNER | ADMIN,
+    "POST /jobs/{id}/hold": OWNER | ADMIN,
+    "POST /jobs/{id}/release": OWNER | ADMIN,
+    "POST /jobs/{id}/labels": (OWNER | ADMIN, {"labels": {"a": "b"}}),
+    "POST /jobs/{id}/resubmit": MEMBERS,
+    "POST /jobs/{id}/terminal": OWNER,
+    "POST /jobs/{id}/terminal/input": OWNER,
+    "POST /jobs/{id}/approve": ADMIN,
+    "POST /jobs/{id}/reject": (ADMIN, NOTE),
+}
+
+PORTAL = {
+    "GET /": ANYONE,
+    "GET /tutor": ANYONE,
+    "GET /my-data": SIGNED_IN,
+    "GET /requests/new": SIGNED_IN,
+    "GET /requests/{id}": OWNER | TUTOR | ADMIN,
+    "GET /requests/{id}/edit": OWNER,
+    "POST /requests/{id}/edit": OWNER,
+    "POST /requests/{id}/answer": (OWNER, NOTE),
+    "POST /requests/{id}/decide": (TUTOR | ADMIN, {"decision": "approve", "revision": 1}),
+    "POST /requests/{id}/withdraw": OWNER,
+    "GET /students": SIGNED_IN,
+    "POST /students/approve": SIGNED_IN,
+    "GET /accounts/{id}": MEMBERS | ADMIN,
+    "GET /accounts/{id}/extend": OWNER,
+    "POST /accounts/{id}/extend": (OWNER, MORE_TIME.value),
+    "POST /accounts/{id}/members": (OWNER | ADMIN, {"email": "new@example.edu"}),
+    "POST /accounts/{id}/members/remove": (MEMBERS | ADMIN, MEMBER.value),
+    "GET /tokens": SIGNED_IN,
+    "POST /tokens/{id}/revoke": OWNER,
+    "GET /jobs": SIGNED_IN,
+    "GET /jobs/new": SIGNED_IN,
+    "GET /jobs/{id}": MEMBERS | ADMIN,
+    "GET /jobs/{id}/state": MEMBERS | ADMIN,
+    "GET /jobs/{id}/log": MEMBERS | ADMIN,
+    "POST /jobs/{id}/cancel": OWNER | ADMIN,
+    "POST /jobs/{id}/hold": OWNER | ADMIN,
+    "POST /jobs/{id}/release": OWNER | ADMIN,
+    "GET /sites": SIGNED_IN,
+    "GET /sites/{name}": SIGNED_IN,
+    "GET /report": ADMIN | {"elsewhere"},
+    "GET /report.csv": ADMIN | {"elsewhere"},
+}
+
+
+@pytest.fixture
+def cast(site, account, student, member, tutor, outsider):
+    other = Site.objects.create(name="other", profile_text=site.profile_text, hosts=site.hosts, port=1)
+    people = {"nobody": Caller(), "student": student, "member": member, "tutor": tutor, "outsider": outsider}
+    for name, own in (("admin", site), ("elsewhere", other)):
+        people[name] = Caller(add_user(email=f"{name}.of.one@example.edu", admin=True, employee=True))
+        people[name].user.sites.set([own])
+    return people
+
+
+@pytest.fixture
+def rows(job, account, asked, student):
+    ok(student.post("/webhooks", {"url": "https://hooks.example.edu/"}), 201)
+    request = AccountRequest.objects.get(pk=asked.rpartition("/")[2])
+    rows = {"jobs": Job.objects.get(), "accounts": account, "account-requests": request, "requests": request}
+    return rows | {"tokens": student.user.tokens.get(), "webhooks": Webhook.objects.get()}
+
+
+def filled(path, rows):
+    queries = {"/jobs/cancel": "?state=accepted", "/tutor": "?" + tutor_link(rows["requests"]).partition("?")[2]}
+    row = rows.get(path.split("/")[1])
+    return path.format(id=row and row.pk, name="demo", email="member@example.edu", path="a") + queries.get(path, "")
+
+
+def browser(caller):
+    client = Client()
+    if caller.user:
+        client.force_login(caller.user)
+    return client
+
+
+def admitted(doors, knock):
+    """Who gets in. Each knock is undone afterwards."""
+    found = set()
+    for name, door in doors.items():
+        with transaction.atomic():
+            before = Event.objects.count(), Mail.objects.count()
+            response = knock(door)
+            response.getvalue()  # a stream holds a share until it is read
+            is_sent_away = re.match("/(sign-in|admin/login|admin/$)", response.get("Location", ""))
+            if is_sent_away or response.status_code in (401, 403, 404):
+                assert (Event.objects.count(), Mail.objects.count()) == before
+            else:
+                assert response.status_code not in (400, 405, 500), (name, response.content)
+                found.add(name)
+            transaction.set_rollback(True)
+    return found
+
+
+def departures(table, doors, knock, rows):
+    wrong = {}
+    for route, entry in table.items():
+        (method, path), (allowed, body) = route.split(), entry if isinstance(entry, tuple) else (entry, None)
+        found = admitted(doors, partial(knock, method, filled(path, rows), body))
+        if found != allowed:
+            wrong[route] = {"let in": found - allowed, "kept out": allowed - found}
+    return wrong
+
+
+def test_the_tables_have_every_route_and_page():
+    paths = SchemaGenerator().get_schema(public=True)["paths"]
+    assert API.keys() == {f"{verb.upper()} {path[7:]}" for path, verbs in paths.items() for verb in verbs}
+    pages = {"/" + re.sub("<.*>", "{id}", str(each.pattern).replace("<slug:name>", "{name}")) for each in portal}
+    assert {route.split()[1] for route in PORTAL} == pages
+
+
+def test_the_api(cast, rows):
+    def knock(method, path, body, caller):
+        response = caller.call(method, path, body)
+        if response.status_code == 422 and re.search("unknown_account|account_required", response.text):
+            response.status_code = 403
+        return response
+
+    assert not departures(API, cast, knock, rows)
+
+
+def test_the_portal(cast, rows):
+    def knock(method, path, body, client):
+        return client.get(path) if method == "GET" else client.post(path, body)
+
+    assert not departures(PORTAL, {name: browser(each) for name, each in cast.items()}, knock, rows)
+
+
+def test_the_admin(cast, rows, account, student, administrator):
+    doors = {name: browser(each) for name, each in (cast | {"of all": administrator}).items()}
+    own = [*(rows[kind] for kind in ("jobs", "accounts", "requests", "tokens")), account.site, student.user]
+    own += [Event.objects.filter(account=account).first(), ExternalJob.objects.create(account=account)]
+    own += [Lease.objects.create(site=account.site, account=account, unix_user="pool1")]
+    own += [Maintenance.objects.create(site=account.site, ends_at=account.expires_at)]
+    assert {type(row) for row in own} == set(admin.site._registry)
+    assert admitted(doors, lambda client: client.get("/admin/")) == {"of all", "admin", "elsewhere"}
+    for row in own:
+        desk = admin.site.get_model_admin(type(row))
+        allowed = {"of all"} if row in (student.user, rows["tokens"]) else {"of all", "admin"}
+        assert admitted(doors, lambda client, row=row: client.get(page_of(row))) == allowed, row
+        for name, client in doors.items():
+            assert (page_of(row) in client.get(address(row, "changelist")).text) == (name in allowed), (row, name)
+        for step in desk.row_actions:
+            url, form = address(row, "step", step.name), {"row": f"{row.pk}:{getattr(row, 'revision', '')}"}
+            assert admitted(doors, lambda client, sent=(url, form): client.post(*sent)) == allowed, url
+
+
+@pytest.mark.parametrize("kind", ["jobs", "accounts", "account-requests", "tokens", "webhooks", "events"])
+def test_a_list_holds_only_what_its_reader_may_open(cast, rows, kind):
+    secret = str(rows["jobs" if kind == "events" else kind].pk)
+    readers = {name for name, each in cast.items() if secret in each.get(f"/{kind}").text}
+    assert readers == ({"events": OWNER | ADMIN, "tokens": OWNER}.get(kind) or API[f"GET /{kind}/{{id}}"])
+
+
+def test_cancel_by_filter_reaches_only_what_one_may_cancel(cast, rows):
+    for name in SIGNED_IN:
+        with transaction.atomic():
+            done = ok(cast[name].post("/jobs/cancel?state=accepted&everyone=true"), 202)
+            assert done["cancelled"] == (name in API["POST /jobs/{id}/cancel"]), name
+            transaction.set_rollback(True)
