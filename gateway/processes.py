@@ -1,6 +1,7 @@
 """The web, worker and beat processes, and running all three under one command."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import resource
@@ -85,7 +86,8 @@ def _exit_soon(**_: object) -> None:
 def worker() -> None:
     worker_shutting_down.connect(_exit_soon)
     threading.Thread(target=keep_sweeping, daemon=True).start()
-    app.Worker(quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True).start()
+    level = logging.getLogger().level  # Celery would set it back to its own default
+    app.Worker(loglevel=level, quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True).start()
 
 
 def beat() -> None:

@@ -51,7 +51,7 @@ def queue_limit_checks() -> None:
 
 
 def due_sync_tasks() -> QuerySet[SyncTask]:
-    """Return the errands to run now. An account's errands of one kind go in order, and hold up no other kind."""
+    """Return the tasks to run now. An account's tasks of one kind go in order, and hold up no other kind."""
     for_command = Q(occasion__in=SyncTask.FOR_COMMAND)
     earlier = SyncTask.objects.filter(account=OuterRef("account"), pk__lt=OuterRef("pk"))
     is_behind = Exists(earlier.filter(occasion=OuterRef("occasion"))) | for_command & Exists(

@@ -19,7 +19,7 @@ from sites.schedulers.records import JobAction
 BROKEN = Q(must_complete=True, on__state__in=[State.FAILED, State.CANCELLED, State.LOST])
 AWAITS_OTHERS = Exists(Dependency.objects.filter(job=OuterRef("pk"), on__state__in=OPEN))
 
-_STILL_WANTED = Q(job__state__in=IN_GATEWAY) & ~Q(job__order=JobAction.CANCEL)
+_STILL_WANTED = Q(job__state__in=IN_GATEWAY) & ~Q(job__pending_action=JobAction.CANCEL)
 
 
 def due_dependencies() -> QuerySet[Dependency]:

@@ -30,7 +30,9 @@ def replace_job(*, old: Job, new: Job, actor: User) -> None:
 
 def wait_for_replaced_jobs(*, old: Job, new: Job) -> None:
     """Make the new job wait for any job that the old one replaced and that is still being cancelled."""
-    earlier = Dependency.objects.filter(job=old, must_complete=False, on__state__in=OPEN, on__order=JobAction.CANCEL)
+    earlier = Dependency.objects.filter(
+        job=old, must_complete=False, on__state__in=OPEN, on__pending_action=JobAction.CANCEL
+    )
     Dependency.objects.bulk_create(
         Dependency(job=new, on_id=job_id, must_complete=False) for job_id in set(earlier.values_list("on", flat=True))
     )

@@ -45,7 +45,7 @@ echo err >&2
     echo "in $PWD, reads $(cat), has $(tr -cd , <<<"$SGE_GPU,"), finds $(grep -c '^report' "$JOB_SCRIPT")"
     grep -r -xE 'out|err' . | sort
     cat "$SGE_STDOUT_PATH" "$SGE_STDERR_PATH"
-} | sed -E "s#//#/#; s/([.-][oe]?)$JOB_ID\b/\1ID/; s/\.3$/.TASK/; s/\.3:/.TASK:/" >draft
+} | sed -E "s#//#/#; s/(\.[oe])$JOB_ID\b/\1ID/; s/-$JOB_ID\.log/-ID.log/; s/\.3$/.TASK/; s/\.3:/.TASK:/" >draft
 mv draft report
 """
 

@@ -180,7 +180,7 @@ def test_the_first_request_after_a_restart_of_postgresql_is_served(stack, lane):
     with ThreadPoolExecutor(12) as threads, locked(stack, "LOCK jobs_job") as wait_for:
         for _ in range(12):  # each leaves a connection in the web process's pool
             threads.submit(lane.owner.get, "/jobs")
-        wait_for(12, 'SELECT "jobs_job"."id"')
+        wait_for(12, 'SELECT "jobs_job"."created_at"')
     stack.postgres.stop()
     stack.postgres.start()
     assert lane.owner.get("/jobs").status_code == 200

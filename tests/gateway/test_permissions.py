@@ -223,7 +223,7 @@ def test_the_admin(cast, rows, account, student, administrator):
         for name, client in doors.items():
             assert (page_of(row) in client.get(address(row, "changelist")).text) == (name in allowed), (row, name)
         for step in desk.row_actions:
-            url, form = address(row, "step", step.name), {"row": f"{row.pk}:{getattr(row, 'revision', '')}"}
+            url, form = address(row, "action", step.name), {"row": f"{row.pk}:{getattr(row, 'revision', '')}"}
             assert admitted(doors, lambda client, sent=(url, form): client.post(*sent)) == allowed, url
 
 

@@ -65,7 +65,7 @@ def test_approving_with_less_keeps_the_input_after_an_error(waiting, desk):
     assert "no unit" in errors["job_classes.1.disk"][0]
     assert request.state == "pending_admin"
 
-    url = address(request, "step", "approve")
+    url = address(request, "action", "approve")
     desk.send((url, Forms(desk.page).found[url]), job_classes__1__disk="1,5 tb")
     grant = Account.objects.get().grant
     assert [(each.name, each.gpus, each.disk) for each in grant.job_classes] == [("train", 2, 1536 * 1024)]

@@ -8,7 +8,7 @@ from jobgate_client.models import JobUsage, Placement
 
 
 def show_usage(usage: JobUsage, asked: Placement, above: Mapping[str, object]) -> None:
-    facts = dict(above)
+    facts: dict[str, str] = {}
     on_one_node = asked.nodes == 1
     if usage.gpus:
         each = ", ".join(f"{gpu.percent:.0f}%" for gpu in usage.gpus)
@@ -21,7 +21,7 @@ def show_usage(usage: JobUsage, asked: Placement, above: Mapping[str, object]) -
         if on_one_node:
             facts["CPUs busy"] += f" of {asked.cpus}"
         facts["peak memory"] = _part(usage.memory_peak_mib, asked.memory_mib if on_one_node else None)
-    print_table([], [*facts.items(), *(("usage", note) for note in usage.notes)])
+    print_table([], [*above.items(), *facts.items(), *(("usage", note) for note in usage.notes)])
     say_problems("advice", usage.advice)
 
 
