@@ -18,6 +18,7 @@ class AccountCode(Code):
         "too_many_account_requests",
         "The applicant has sent or changed too many requests today.",
     )
+    EXTENSION_OPEN = "extension_open", "The account has a request for more that is not decided yet."
     REQUEST_CHANGED = "request_changed", "The request has changed since the decider read it."
     LINK_INVALID = "link_invalid", "The tutor's link is incomplete or forged."
     LINK_EXPIRED = "link_expired", "The tutor's link is too old or used, or its request was changed or withdrawn."

@@ -11,7 +11,7 @@ from django.db.models import Model, Q, QuerySet
 
 from accounts.codes import AccountCode
 from accounts.models import Account, AccountRequest, Event, Membership, User, Webhook
-from core.errors import Forbidden, Problem
+from core.errors import Conflict, Forbidden, Problem
 
 Row = TypeVar("Row", bound=Model)
 
@@ -67,8 +67,16 @@ def require_owner(account: Account, user: User) -> None:
         )
 
 
+def require_teacher(course: Account, user: User) -> None:
+    """Refuse anyone but a course's teacher and the site's administrators."""
+    if not user.administers(course.site_id):
+        require_owner(course, user)
+    if not course.is_teachers:
+        raise Conflict(Problem(AccountCode.WRONG_STATE, "The account is not a course's.", "Add members instead."))
+
+
 def visible_requests(user: User) -> QuerySet[AccountRequest]:
-    requests = AccountRequest.objects.select_related("site", "applicant")
+    requests = AccountRequest.objects.select_related("site", "applicant", "account")
     return filter_visible(requests, user, Q(applicant=user) | Q(tutor_email=user.email))
 
 

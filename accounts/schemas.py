@@ -1,12 +1,11 @@
 """What people send to ask for an account, and to decide on one."""
 
-import re
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from accounts.users.users import Address
-from core.validation import BadValue, Name, StrictModel, Text, quote_value
+from accounts.users.addresses import Address, addresses_in
+from core.validation import Name, StrictModel, Text
 from sites.registry import UnixName
 from sites.specs.grant import JobClass, SchedulerName
 
@@ -15,20 +14,15 @@ MAX_STUDENTS = 500
 
 
 def _pasted(given: object) -> object:
-    """Extract the addresses from a list that was pasted from a spreadsheet or a mail's header."""
-    if not isinstance(given, str):
-        return given
-    addresses = []
-    for number, line in enumerate(given.splitlines(), 1):
-        words = [word.strip("'\ufeff\u200b") for word in re.split(r"""[\s,;<>"()\[\]|]+|mailto:""", line)]
-        found = [word for word in words if "@" in word]
-        is_heading = number == 1 and "mail" in line.lower()
-        if any(words) and not found and not is_heading:
-            raise BadValue(
-                f"Line {number}, {quote_value(line)}, has no mail address.", "Add the address, or drop the line."
-            )
-        addresses += found
-    return addresses
+    return addresses_in(given) if isinstance(given, str) else given
+
+
+def _number_unnamed(classes: list[JobClass]) -> list[JobClass]:
+    names = [each.name.casefold() for each in classes if "name" in each.model_fields_set]
+    free = (name for name in ("default", *(f"default {n}" for n in range(2, 42))) if name not in names)
+    return [
+        each if "name" in each.model_fields_set else each.model_copy(update={"name": next(free)}) for each in classes
+    ]
 
 
 Students = Annotated[
@@ -42,7 +36,7 @@ Tutor = Annotated[
     Address | None, BeforeValidator(lambda given: None if isinstance(given, str) and not given.strip() else given)
 ]
 Description = Annotated[Text, Field(max_length=10_000)]
-JobClasses = Annotated[list[JobClass], Field(min_length=1, max_length=20)]
+JobClasses = Annotated[list[JobClass], Field(min_length=1, max_length=20), AfterValidator(_number_unnamed)]
 
 
 class Application(StrictModel):
@@ -122,3 +116,9 @@ class NewMember(StrictModel):
     """Someone who is to use the account too."""
 
     email: Address
+
+
+class NewStudents(StrictModel):
+    """Students who are to join a course."""
+
+    students: Students = Field(description="A list, or pasted text. Those who are in the course are left out.")

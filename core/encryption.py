@@ -16,8 +16,8 @@ def known_keys() -> list[str]:
     return [str(settings.SECRET_KEY), *settings.OLD_SECRET_KEYS.splitlines()]
 
 
-def encrypt(text: str) -> str:
-    return _cipher(known_keys()).encrypt(text.encode()).decode()
+def encrypt(text: str, keys: Sequence[str] = ()) -> str:
+    return _cipher(keys or known_keys()).encrypt(text.encode()).decode()
 
 
 def decrypt(token: str, keys: Sequence[str] = ()) -> str | None:

@@ -35,13 +35,27 @@ def _tidy(value: object) -> str:
 
 def _number(text: str) -> Decimal:
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        fix = f"Write {text.replace(',', '')} or {text.replace(',', '.')}."
+        decimal = text.replace(",", ".").rstrip("0").rstrip(".") if text.endswith("0") else text.replace(",", ".") + "0"
+        fix = f"Write {text.replace(',', '')} or {decimal}."
         raise BadValue(f"The comma in {text} may mark thousands or decimals.", fix)
     return Decimal(text.replace(",", "."))
 
 
 def parse_size(value: object) -> int:
-    """Parse a size into MiB. G, GB and GiB all mean 1024 MiB, as on the schedulers. A part of a MiB is rounded up."""
+    """Parse a size that a person has typed into MiB. In much of Europe, 1.500 is one and a half thousand."""
+    if found := re.match(r"([1-9]\d{0,2})\.(\d{3})(?!\d)", _tidy(value)):
+        decimal = found[0].rstrip("0").rstrip(".") if found[0].endswith("0") else f"{found[0]}0"
+        raise BadValue(
+            f"The dot in {found[0]} may mark thousands or decimals.", f"Write {found[1]}{found[2]} or {decimal}."
+        )
+    return parse_profile_size(value)
+
+
+def parse_profile_size(value: object) -> int:
+    """Parse a size into MiB, where a dot always marks decimals.
+
+    G, GB and GiB all mean 1024 MiB, as on the schedulers. A part of a MiB is rounded up.
+    """
     text = _tidy(value)
     if re.fullmatch(_NUMBER, text):
         raise BadValue(f"The size {quote_value(value)} has no unit.", f'Add one, as in "{text}G" or "{text}M".')
@@ -96,6 +110,15 @@ def format_size(mib: int) -> str:
     return f"{mib}M"
 
 
+def readable_size(mib: int) -> str:
+    """Format a size with up to two decimals, as someone may have typed it. It is never rounded to another size."""
+    for unit, size in (("T", 2**20), ("G", 2**10)):
+        text = f"{round(mib / size, 2):g}{unit}"
+        if mib >= size and parse_profile_size(text) == mib:
+            return text
+    return format_size(mib)
+
+
 def format_duration(seconds: int) -> str:
     parts = {"d": seconds // 86400, "h": seconds // 3600 % 24, "m": seconds // 60 % 60, "s": seconds % 60}
     return "".join(f"{count}{unit}" for unit, count in parts.items() if count) or "0s"
@@ -107,11 +130,10 @@ def _as_text(description: str, *examples: str) -> WithJsonSchema:
 
 _A_TIME = _as_text("A time with a unit.", "90m", "1h30m", "2-00:00:00", "PT2H")
 
-Size = Annotated[
-    int,
-    BeforeValidator(parse_size),
-    PlainSerializer(format_size, return_type=str),
-    _as_text("A size with a unit. G, GB and GiB all mean 1024 MiB.", "16G", "500 MB"),
+_A_SIZE = _as_text("A size with a unit. G, GB and GiB all mean 1024 MiB.", "16G", "500 MB")
+Size = Annotated[int, BeforeValidator(parse_size), PlainSerializer(format_size, return_type=str), _A_SIZE]
+ProfileSize = Annotated[
+    int, BeforeValidator(parse_profile_size), PlainSerializer(format_size, return_type=str), _A_SIZE
 ]
 Duration = Annotated[int, BeforeValidator(parse_duration), PlainSerializer(format_duration, return_type=str), _A_TIME]
 Interval = Annotated[

@@ -14,6 +14,7 @@ class FileCode(Code):
     FILE_NOT_FOUND = "file_not_found", "There is no such file or folder."
     JOB_PRUNED = "job_pruned", "The job ended so long ago that its output and its folder are no longer kept."
     FILE_EXISTS = "file_exists", "The target is there already."
+    FILE_CHANGED = "file_changed", "The file is no longer the version that `If-Match` names."
     WRONG_FILE_KIND = "wrong_file_kind", "There is a folder where a file is needed, or the reverse."
     FOLDER_NOT_EMPTY = "folder_not_empty", "Deleting a folder with its contents needs `recursive`."
     WORKSPACE_NOT_READY = "workspace_not_ready", "The account's workspace is not made yet."

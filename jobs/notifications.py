@@ -1,11 +1,16 @@
-"""Mail about a job's start and end. `jobs.logs.excerpts` adds the log's last lines afterwards."""
+"""Mail about a job's start, end and cancellation. `jobs.logs.excerpts` adds the log's last lines afterwards."""
+
+from collections import defaultdict
 
 from django.db.models import prefetch_related_objects
 
-from accounts.mail.messages import render_mail
+from accounts.mail.messages import mail_to, render_mail
 from accounts.mail.outbox import queue_mails
+from accounts.models import User
 from jobs.models import Job
 from jobs.states import State
+
+JOBS_IN_A_MAIL = 20
 
 
 def wants_mail(job: Job, *, had_started: bool) -> bool:
@@ -25,3 +30,14 @@ def mail_owners(jobs: list[Job]) -> None:
         if job.is_final and job.started_at:
             mail.awaits_log_of = job.pk
     queue_mails(mails)
+
+
+def mail_of_cancels(jobs: list[Job], actor: User, note: str = "") -> None:
+    """Tell each owner, in one mail, of their jobs that an administrator has cancelled."""
+    by_owner = defaultdict(list)
+    for job in jobs:
+        if job.owner_id != actor.pk and actor.administers(job.site_id):
+            by_owner[job.owner_id].append(job)
+    for owner in User.objects.filter(pk__in=by_owner, is_active=True):
+        own = by_owner[owner.pk]
+        mail_to(owner.email, "jobs_cancelled", admin=actor, note=note, jobs=own[:JOBS_IN_A_MAIL], count=len(own))

@@ -58,7 +58,6 @@ paths:
       - account-requests
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -133,7 +132,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '201':
           content:
@@ -234,7 +232,6 @@ paths:
       - account-requests
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -322,7 +319,6 @@ paths:
                 summary: With less
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -440,7 +436,6 @@ paths:
               $ref: '#/components/schemas/Remark'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -557,7 +552,6 @@ paths:
               $ref: '#/components/schemas/Remark'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -675,7 +669,6 @@ paths:
               $ref: '#/components/schemas/Revision'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -792,7 +785,6 @@ paths:
               $ref: '#/components/schemas/Note'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -935,7 +927,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -998,7 +989,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1085,7 +1075,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1184,7 +1173,6 @@ paths:
               format: binary
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1296,7 +1284,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1432,7 +1419,6 @@ paths:
                 summary: Three more months
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '201':
           content:
@@ -1570,7 +1556,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1677,7 +1662,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1771,6 +1755,17 @@ paths:
           type: string
         description: '`bytes FIRST-LAST/TOTAL` for a part. `bytes */TOTAL`, with no
           body, asks how much has arrived.'
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: An `ETag`. Any other version of the file is kept, and the answer
+          is 409.
+      - in: header
+        name: If-None-Match
+        schema:
+          type: string
+        description: '`*` keeps a file that exists, and the answer is 409.'
       - in: query
         name: executable
         schema:
@@ -1814,7 +1809,6 @@ paths:
               format: binary
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -1935,7 +1929,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '204':
           description: No response body
@@ -2040,7 +2033,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -2182,7 +2174,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -2261,7 +2252,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '201':
           content:
@@ -2384,7 +2374,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '204':
           description: No response body
@@ -2466,7 +2455,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -2574,6 +2562,285 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Insufficient Storage
+  /api/v1/accounts/{id}/students:
+    get:
+      operationId: accounts_students_list
+      description: List a course's students. For its teacher and the administrators.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - accounts
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedStudentList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+    post:
+      operationId: accounts_students_create
+      description: 'Add students to a course. 202 returns a request: the course would
+        be larger than was approved.'
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewStudents'
+            examples:
+              TwoLatecomers:
+                value:
+                  students:
+                  - one@example.edu
+                  - two@example.edu
+                summary: Two latecomers
+        required: true
+      security:
+      - token: []
+      responses:
+        '204':
+          description: No response body
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AccountRequest'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/accounts/{id}/students/{email}:
+    delete:
+      operationId: accounts_students_destroy
+      description: Remove a student from a course, which closes their account.
+      parameters:
+      - in: path
+        name: email
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      security:
+      - token: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/accounts/{id}/usage:
     get:
       operationId: accounts_usage_retrieve
@@ -2591,7 +2858,6 @@ paths:
       - accounts
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -2676,7 +2942,6 @@ paths:
       - events
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -2795,7 +3060,7 @@ paths:
           type: array
           items:
             type: string
-            x-spec-enum-id: c0c60689eda99cfe
+            x-spec-enum-id: da0a0fb63ceb32a9
             enum:
             - accepted
             - awaiting_approval
@@ -2824,7 +3089,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -2916,7 +3180,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '202':
           content:
@@ -3055,7 +3318,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3128,7 +3390,6 @@ paths:
               $ref: '#/components/schemas/Note'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3259,7 +3520,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3351,9 +3611,13 @@ paths:
         required: true
       tags:
       - jobs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Note'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3498,7 +3762,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3611,7 +3874,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3703,7 +3965,8 @@ paths:
   /api/v1/jobs/{id}/hold:
     post:
       operationId: jobs_hold_create
-      description: Keep a waiting job from starting.
+      description: Keep a waiting job from starting. Of an array that is running,
+        the waiting tasks are held.
       parameters:
       - in: path
         name: id
@@ -3716,7 +3979,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '202':
           content:
@@ -3841,7 +4103,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -3993,7 +4254,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           headers:
@@ -4104,7 +4364,6 @@ paths:
               $ref: '#/components/schemas/Note'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -4216,7 +4475,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '202':
           content:
@@ -4328,7 +4586,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -4416,7 +4673,6 @@ paths:
                 summary: With more time
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '202':
           content:
@@ -4571,7 +4827,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -4647,7 +4902,6 @@ paths:
               $ref: '#/components/schemas/TerminalSpec'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -4765,7 +5019,6 @@ paths:
               $ref: '#/components/schemas/TerminalInput'
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '204':
           description: No response body
@@ -4874,7 +5127,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -4983,7 +5235,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '202':
           content:
@@ -5128,7 +5379,7 @@ paths:
           type: array
           items:
             type: string
-            x-spec-enum-id: c0c60689eda99cfe
+            x-spec-enum-id: da0a0fb63ceb32a9
             enum:
             - accepted
             - awaiting_approval
@@ -5157,7 +5408,6 @@ paths:
       - jobs
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '202':
           content:
@@ -5281,7 +5531,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5373,7 +5622,6 @@ paths:
       - me
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5428,7 +5676,6 @@ paths:
       - me
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5496,7 +5743,6 @@ paths:
       - sites
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5557,7 +5803,6 @@ paths:
       - sites
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5625,7 +5870,6 @@ paths:
       - sites
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5698,7 +5942,6 @@ paths:
       - tokens
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -5764,7 +6007,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '201':
           content:
@@ -5864,7 +6106,6 @@ paths:
       - tokens
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '204':
           description: No response body
@@ -5940,7 +6181,6 @@ paths:
       - webhooks
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -6007,7 +6247,6 @@ paths:
         required: true
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '201':
           content:
@@ -6108,7 +6347,6 @@ paths:
       - webhooks
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -6175,7 +6413,6 @@ paths:
       - webhooks
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '204':
           description: No response body
@@ -6258,7 +6495,6 @@ paths:
       - webhooks
       security:
       - token: []
-      - cookieAuth: []
       responses:
         '200':
           content:
@@ -6394,13 +6630,15 @@ components:
           - course
           - extension
           - member
+          - students
           type: string
           description: |-
             * `account` - account
             * `course` - course
             * `extension` - extension
             * `member` - member
-          x-spec-enum-id: 734d1e6fcbac6d45
+            * `students` - students
+          x-spec-enum-id: 543ba1df38590a81
         state:
           enum:
           - pending_tutor
@@ -6525,7 +6763,7 @@ components:
           type: integer
         tutor_email:
           anyOf:
-          - maxLength: 254
+          - maxLength: 508
             type: string
           - type: 'null'
           description: An employee who supervises the project. For students.
@@ -7366,6 +7604,9 @@ components:
           - string
           - 'null'
           description: A `cancel`, `hold` or `release` that is not carried out yet.
+        held_by_admin:
+          type: boolean
+          description: Only an administrator can release it.
         account:
           type: string
           format: uuid
@@ -7424,6 +7665,7 @@ components:
       - detail
       - ended_at
       - exit_code
+      - held_by_admin
       - id
       - interactive
       - joined_output
@@ -7992,12 +8234,29 @@ components:
       description: Someone who is to use the account too.
       properties:
         email:
-          maxLength: 254
+          maxLength: 508
           title: Email
           type: string
       required:
       - email
       title: NewMember
+      type: object
+    NewStudents:
+      additionalProperties: false
+      description: Students who are to join a course.
+      properties:
+        students:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: string
+          description: A list, or pasted text. Those who are in the course are left
+            out.
+          title: Students
+      required:
+      - students
+      title: NewStudents
       type: object
     NewToken:
       type: object
@@ -8237,6 +8496,22 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Site'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+          example: null
+    PaginatedStudentList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Student'
         next:
           type:
           - string
@@ -8532,7 +8807,7 @@ components:
           title: Duration Months
         tutor_email:
           anyOf:
-          - maxLength: 254
+          - maxLength: 508
             type: string
           - type: 'null'
           title: Tutor Email
@@ -8666,6 +8941,37 @@ components:
       - profile
       - scheduler
       - title
+    Student:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        email:
+          type: string
+        state:
+          enum:
+          - provisioning
+          - active
+          - suspended
+          - expired
+          - closed
+          type: string
+          x-spec-enum-id: 0a6d5ce6a6446f95
+          description: |-
+            Of their account.
+
+            * `provisioning` - provisioning
+            * `active` - active
+            * `suspended` - suspended
+            * `expired` - expired
+            * `closed` - closed
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - created_at
+      - email
+      - state
     Task:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -9078,10 +9384,6 @@ components:
       title: WebhookSpec
       type: object
   securitySchemes:
-    cookieAuth:
-      type: apiKey
-      in: cookie
-      name: sessionid
     token:
       type: http
       scheme: bearer

@@ -15,6 +15,9 @@ from tests.support.signing_in import MailServer
 pytest.register_assert_rewrite("tests.support.gateway", "tests.support.people")
 pytest_plugins = ["tests.support.people"]
 
+# Beside those that need daemons: the API's fuzzer, and the wrapper's sampler, which watches a job for seconds.
+NOT_QUICK = {"e2e", "faults", "sandbox", "test_fuzzing.py", "test_sampler.py"}
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -26,7 +29,7 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    if config.option.quick and collection_path.name in ("e2e", "faults", "sandbox"):
+    if config.option.quick and collection_path.name in NOT_QUICK:
         return True
     return None
 

@@ -30,6 +30,10 @@ class EventKind(Code):
     REQUEST_TUTOR_APPROVED = "account_request.tutor_approved", "The tutor has agreed."
     REQUEST_NEEDS_INFO = "account_request.asked_back", "The tutor or an administrator has requested more information."
     REQUEST_APPROVED = "account_request.approved", "The request is approved."
+    REQUEST_APPROVED_WITH_CHANGES = (
+        "account_request.approved_with_changes",
+        "Follows the approval if what is granted differs from what was asked. `changes` lists how.",
+    )
     REQUEST_REJECTED = "account_request.rejected", "The request is rejected."
     ACCOUNT_CREATED = "account.created", "An approval has made the account."
     ACCOUNT_CHANGED = "account.changed", "The account's grant or end date has changed."

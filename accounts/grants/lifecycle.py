@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
 from accounts.events.log import record_event
-from accounts.mail.messages import mail_admins, mail_owner
+from accounts.mail.messages import mail_admins, mail_owner, mail_users
 from accounts.models import Account, SyncTask, User
 from accounts.permissions import require_admin
 from accounts.provisioning.sync_queue import queue_limit_checks, queue_sync
@@ -18,6 +18,7 @@ from core.errors import Conflict, Problem
 State = Account.State
 
 NOTICE_DAYS = (30, 7)
+_NOT_CLOSED = (*Account.OPEN, State.EXPIRED)
 _OCCASIONS = {State.EXPIRED: SyncTask.Occasion.EXPIRED, State.CLOSED: SyncTask.Occasion.CLOSED}
 
 
@@ -40,29 +41,44 @@ def require_readable(account: Account) -> None:
         raise Conflict(Problem(AccountCode.ACCOUNT_CLOSED, detail, "Ask the site's administrators."))
 
 
-def suspend(*, account: Account, admin: User, note: str = "") -> None:
+def suspend(*, account: Account, admin: User, note: str = "", with_students: bool = False) -> None:
     """Suspend an account. New jobs are refused and those in the gateway wait. Jobs on the cluster go on."""
-    with transaction.atomic():
-        _decide(account, [State.PROVISIONING, State.ACTIVE], State.SUSPENDED, admin, note)
-        mail_owner(account, "account_suspended", note=note)
-
-
-def resume(*, account: Account, admin: User, note: str = "") -> None:
-    with transaction.atomic():
-        _decide(account, [State.SUSPENDED], State.ACTIVE if account.folder else State.PROVISIONING, admin, note)
-        mail_owner(account, "account_resumed", note=note)
-
-
-def close(*, account: Account, admin: User, note: str = "") -> None:
-    """Close an account for good. Jobs in the gateway fail, and those on the cluster go on."""
-    with transaction.atomic():
-        _decide(account, [*Account.OPEN, State.EXPIRED], State.CLOSED, admin, note)
-        mail_owner(account, "account_closed", note=note)
-
-
-def _decide(account: Account, sources: Sequence[State], target: State, admin: User, note: str) -> None:
     require_admin(admin, account.site_id)
-    if not transition_account(account, sources, target, actor=admin, note=note):
+    sources = [State.PROVISIONING, State.ACTIVE]
+    with transaction.atomic():
+        for each in _concerned(account, sources, with_students):
+            _decide(each, sources, State.SUSPENDED, admin, note)
+            mail_owner(each, "account_suspended", note=note)
+
+
+def resume(*, account: Account, admin: User, note: str = "", with_students: bool = False) -> None:
+    require_admin(admin, account.site_id)
+    with transaction.atomic():
+        for each in _concerned(account, [State.SUSPENDED], with_students):
+            _decide(each, [State.SUSPENDED], State.ACTIVE if each.folder else State.PROVISIONING, admin, note)
+            mail_owner(each, "account_resumed", note=note)
+
+
+def close(*, account: Account, admin: User, note: str = "", with_students: bool = False) -> None:
+    """Close an account for good. Jobs in the gateway fail, and those on the cluster go on."""
+    require_admin(admin, account.site_id)
+    with transaction.atomic():
+        for each in _concerned(account, _NOT_CLOSED, with_students):
+            close_and_notify(each, admin, note)
+
+
+def close_and_notify(account: Account, actor: User, note: str) -> None:
+    with transaction.atomic():
+        _decide(account, _NOT_CLOSED, State.CLOSED, actor, note)
+        mail_users(account, "account_closed", actor=actor, note=note)
+
+
+def _concerned(account: Account, sources: Sequence[State], with_students: bool) -> list[Account]:
+    return [account, *account.students.filter(state__in=sources)] if with_students else [account]
+
+
+def _decide(account: Account, sources: Sequence[State], target: State, actor: User, note: str) -> None:
+    if not transition_account(account, sources, target, actor=actor, note=note):
         raise Conflict(Problem(AccountCode.WRONG_STATE, f"The account is {account.state}.", "No action is needed."))
 
 
@@ -93,8 +109,10 @@ def _give_notice(account: Account, days: int) -> None:
 
 def _close_by_date(account: Account) -> None:
     with transaction.atomic():
-        if transition_account(account, [State.EXPIRED], State.CLOSED, expires_at=account.expires_at) and account.folder:
-            mail_admins(account.site_id, "files_to_remove", account=account)
+        if transition_account(account, [State.EXPIRED], State.CLOSED, expires_at=account.expires_at):
+            mail_users(account, "account_closed")
+            if account.folder:
+                mail_admins(account.site_id, "files_to_remove", account=account)
 
 
 def transition_account(

@@ -45,5 +45,11 @@ def mail_owner(account: Account, template: str, **values: object) -> None:
     mail_to(account.owner.email, template, account=account, **values)
 
 
+def mail_users(account: Account, template: str, **values: object) -> None:
+    """Mail the account's owner and its members."""
+    members = account.memberships.values_list("user__email", flat=True)
+    queue_mails([render_mail(to, template, account=account, **values) for to in (account.owner.email, *members)])
+
+
 def mail_admins(site_id: int, template: str, **values: object) -> None:
     queue_mails([render_mail(admin.email, template, **values) for admin in admins_of(site_id)])

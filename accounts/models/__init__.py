@@ -3,6 +3,7 @@ from accounts.models.auth import Identity, RecoveryCode, SecondFactor, SignInAtt
 from accounts.models.backup import Backup, RestoreCheck, awaits_restore_check
 from accounts.models.cluster import Lease, SyncTask
 from accounts.models.event import Event, EventCounter, EventGap, Mail
+from accounts.models.form import SentForm
 from accounts.models.request import AccountRequest
 from accounts.models.user import Token, User
 from accounts.models.webhook import Delivery, Webhook
@@ -22,6 +23,7 @@ __all__ = [
     "RecoveryCode",
     "RestoreCheck",
     "SecondFactor",
+    "SentForm",
     "SignInAttempt",
     "SyncTask",
     "Token",

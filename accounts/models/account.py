@@ -62,6 +62,11 @@ class Account(models.Model):
         return Grant.model_validate(self.grant_json)
 
     @property
+    def enrolled(self) -> models.QuerySet["Account"]:
+        """Return the accounts of a course's present students."""
+        return self.students.exclude(state=self.State.CLOSED)
+
+    @property
     def workspace(self) -> str | None:
         return f"{self.folder}/workspace" if self.folder else None
 

@@ -26,6 +26,7 @@ class AccountRequest(models.Model):
         COURSE = "course", "Course"
         EXTENSION = "extension", "More time or resources"
         MEMBER = "member", "New member"
+        STUDENTS = "students", "More students"
 
     OPEN = (State.PENDING_TUTOR, State.PENDING_ADMIN, State.NEEDS_INFO)
 
@@ -41,7 +42,7 @@ class AccountRequest(models.Model):
     duration_months = models.PositiveSmallIntegerField(help_text="In an extension, the further months.")
     personal_data = models.BooleanField(default=False)
     job_classes = models.JSONField(default=list)
-    students = models.JSONField(default=list, help_text="A course's students, or the one who is to join.")
+    students = models.JSONField(default=list, help_text="A course's students, or those who are to join.")
     max_gpus_in_use = models.PositiveIntegerField("GPUs at once", null=True, blank=True)
     gpu_hours = models.PositiveIntegerField("GPU hours", null=True, blank=True)
     terms_version = models.CharField("accepted terms", max_length=200, blank=True)
@@ -71,10 +72,11 @@ class AccountRequest(models.Model):
 
     @property
     def summary(self) -> str:
-        wish = {
+        wanted = {
             self.Kind.ACCOUNT: "an account",
             self.Kind.COURSE: f"a course of {len(self.students)} students",
             self.Kind.EXTENSION: "more time or resources",
             self.Kind.MEMBER: f"{', '.join(self.students)} as a member",
+            self.Kind.STUDENTS: f"{len(self.students)} more students",
         }[self.Kind(self.kind)]
-        return f"{self.applicant} asks for {wish} on {self.site}, for the project “{self.project}”."
+        return f"{self.applicant} asks for {wanted} on {self.site}, for the project “{self.project}”."

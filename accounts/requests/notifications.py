@@ -12,7 +12,7 @@ def notify_of_state(request: AccountRequest) -> None:
         ask_tutor(request)
     elif request.state == State.PENDING_ADMIN:
         mail_admins(request.site_id, "request_to_decide", request=request)
-    elif request.state != State.WITHDRAWN:
+    elif request.state in (State.NEEDS_INFO, State.REJECTED):  # an approval is mailed with what it has granted
         mail_to(request.applicant.email, f"request_{request.state}", request=request)
 
 

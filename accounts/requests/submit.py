@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
 from accounts.models import Account, AccountRequest, Event, User
 from accounts.permissions import require_applicant, require_owner, visible_requests
-from accounts.requests.rules import check_request_rules
+from accounts.requests.rules import ASKS_FOR_NOTHING, check_request_rules
 from accounts.requests.transitions import open_request, transition_request
 from accounts.schemas import Application, Extension, Revision
 from accounts.site_lookup import site_named
@@ -25,6 +26,7 @@ _EDITABLE = {
     Kind.COURSE: {*Application.model_fields},
     Kind.EXTENSION: {*Extension.model_fields},
     Kind.MEMBER: {"description"},
+    Kind.STUDENTS: {"description"},
 }
 
 
@@ -33,7 +35,14 @@ def request_account(*, applicant: User, application: Application) -> AccountRequ
 
 
 def request_extension(*, account: Account, applicant: User, extension: Extension) -> AccountRequest:
-    return submit(draft_extension(account=account, applicant=applicant, extension=extension))
+    """Ask for more. An account has one open extension at a time, or both would add their months."""
+    draft = draft_extension(account=account, applicant=applicant, extension=extension)
+    with transaction.atomic():
+        Account.objects.select_for_update(no_key=True).get(pk=account.pk)
+        if earlier := open_extension(account):
+            detail = f"The account's request {earlier.pk} is not decided yet."
+            raise Conflict(Problem(AccountCode.EXTENSION_OPEN, detail, "Change that one, or withdraw it."))
+        return submit(draft)
 
 
 def submit(draft: AccountRequest) -> AccountRequest:
@@ -61,12 +70,16 @@ def draft_extension(*, account: Account, applicant: User, extension: Extension) 
     if account.standing == Account.State.CLOSED:
         raise Conflict(Problem(AccountCode.WRONG_STATE, "The account is closed.", "Ask for a new account."))
     if not extension.model_dump(exclude={"description"}, exclude_defaults=True):
-        fix = "Give further months, job classes, a cap or a budget."
-        raise Malformed(Problem(InputCode.MISSING_FIELD, "The request asks for nothing.", fix, "duration_months"))
+        raise Malformed(ASKS_FOR_NOTHING)
     draft = draft_for(account, applicant, Kind.EXTENSION)
-    for name, value in extension.model_dump(mode="json", exclude_none=True).items():
-        setattr(draft, name, value)
+    for name, value in extension.model_dump(mode="json").items():
+        if value is not None:
+            setattr(draft, name, value)
     return draft
+
+
+def open_extension(account: Account) -> AccountRequest | None:
+    return account.requests.filter(kind=Kind.EXTENSION, state__in=AccountRequest.OPEN).first()
 
 
 def draft_for(account: Account, applicant: User, kind: AccountRequest.Kind) -> AccountRequest:

@@ -53,7 +53,8 @@ def transition_request(
         request.refresh_from_db()
         if not moved:
             raise Conflict(_why_not(request, sources))
-        record_request_event(request, kind, actor, note=note, **({} if actor else {"by_link": request.tutor_email}))
+        link = {} if actor else {"by_link": request.tutor_email}
+        record_request_event(request, kind, actor, note=note, revision=seen, **link)
         notify_of_state(request)
 
 
@@ -72,7 +73,7 @@ def remind_tutors() -> None:
 def _why_not(request: AccountRequest, sources: Sequence[State]) -> Problem:
     if request.state in sources:
         detail = "The request has changed since you read it."
-        return Problem(AccountCode.REQUEST_CHANGED, detail, "Read it again, then decide.")
+        return Problem(AccountCode.REQUEST_CHANGED, detail, "Read it again, and then send this again.")
     fix = "Wait for that step." if request.is_open else "A new request is needed to change that."
     detail = f"The request {'' if request.is_open else 'is '}{request.get_state_display().lower()}."
     return Problem(AccountCode.WRONG_STATE, detail, fix)

@@ -7,11 +7,13 @@ from django.conf import settings
 from django.core import signing
 
 from accounts.codes import AccountCode
-from accounts.models import AccountRequest
+from accounts.events.kinds import EventKind
+from accounts.models import AccountRequest, Event
 from core.errors import Conflict, Forbidden, Problem
 
 LIFETIME = timedelta(days=14)
 SALT = "tutor-link"
+_DECISIONS = (EventKind.REQUEST_TUTOR_APPROVED, EventKind.REQUEST_NEEDS_INFO, EventKind.REQUEST_REJECTED)
 
 
 def tutor_link(request: AccountRequest) -> str:
@@ -32,4 +34,18 @@ def request_of_link(key: str) -> AccountRequest:
     if request := current.select_related("site", "applicant", "account").first():
         return request
     detail = "The link has been used, or the request was changed or withdrawn since."
-    raise Conflict(Problem(AccountCode.LINK_EXPIRED, detail, "If your word is needed again, a new link is mailed."))
+    raise Conflict(Problem(AccountCode.LINK_EXPIRED, detail, "If your consent is needed again, a new link is mailed."))
+
+
+def decision_by_link(key: str) -> tuple[AccountRequest, EventKind] | None:
+    """Return what the tutor has decided on the link's revision, if they have."""
+    try:
+        request_id, revision = signing.loads(key.strip(), salt=SALT, max_age=LIFETIME)
+    except signing.BadSignature:
+        return None
+    if request := AccountRequest.objects.filter(pk=request_id).first():
+        for event in Event.objects.filter(subject=str(request.pk), kind__in=_DECISIONS).select_related("actor"):
+            decider = event.actor.email if event.actor else event.data.get("by_link")
+            if event.data.get("revision") == revision and decider == request.tutor_email:
+                return request, EventKind(event.kind)
+    return None

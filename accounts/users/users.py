@@ -1,35 +1,20 @@
 """Adding people, and who counts as a member or an employee."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 from django.contrib.auth.hashers import make_password
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
 from django.db import IntegrityError, transaction
-from pydantic import AfterValidator, Field
 
 from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
 from accounts.events.log import record_event
 from accounts.models import Account, AccountRequest, User
 from accounts.site_lookup import site_named
+from accounts.users.addresses import Address
 from core.errors import Conflict, Problem, Refusal
-from core.validation import BadValue, Line, StrictModel, quote_value, validate
+from core.validation import StrictModel, validate
 from sites.models import Site
 from sites.profiles.model import Profile
-
-
-def _address(text: str) -> str:
-    address = text.strip().lower()
-    try:
-        validate_email(address)
-    except ValidationError:
-        raise BadValue(f"{quote_value(text)} is not a mail address.", "Give one such as name@example.edu.") from None
-    return address
-
-
-Address = Annotated[Line, Field(max_length=254), AfterValidator(_address)]
 
 
 class Person(StrictModel):
@@ -92,7 +77,9 @@ def mark_as_employee(*, email: str, admin: User) -> None:
 
 
 def is_employee(user: User, profile: Profile) -> bool:
-    return user.counts_as_employee or has_domain(user.email, profile.accounts.employee_domains)
+    rules = profile.accounts
+    by_domain = has_domain(user.email, rules.employee_domains) and not has_domain(user.email, rules.student_domains)
+    return user.counts_as_employee or by_domain
 
 
 def is_member(user: User, profile: Profile) -> bool:
@@ -110,7 +97,20 @@ def is_known_non_employee(email: str, profile: Profile) -> bool:
     An address that the gateway knows nothing of may still be an employee's.
     """
     person = _person(email)
-    return is_member(person, profile) and not is_employee(person, profile)
+    if is_employee(person, profile):
+        return False
+    return is_member(person, profile) or _has_had_a_tutor(email)
+
+
+def _has_had_a_tutor(email: str) -> bool:
+    accounts = Account.objects.filter(owner__email=email).exclude(tutor_email="")
+    requests = AccountRequest.objects.filter(applicant__email=email, state__in=AccountRequest.OPEN)
+    return accounts.exists() or requests.exclude(tutor_email="").exists()
+
+
+def is_enrolled(user: User, site: Site) -> bool:
+    """Return True if the person was in a course on this site, whose list an administrator has approved."""
+    return Account.objects.filter(owner=user, site=site, course__isnull=False).exists()
 
 
 def is_outsider(email: str, profile: Profile) -> bool:

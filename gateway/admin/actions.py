@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from accounts.models import User
+from accounts.models import Account, User
 from accounts.schemas import Note
 from core.errors import Problem
 from core.validation import validate
@@ -44,7 +44,20 @@ class NoteForm(ActionForm):
 
     @property
     def text(self) -> str:
-        return validate(Note, self.given()).note
+        return validate(Note, {"note": self.cleaned_data["note"]}).note
+
+
+class WithStudents(ActionForm):
+    """The part of an account's form that says whether the action reaches a course's students."""
+
+    def offer_students(self, row: Account | None) -> None:
+        if row is None or row.is_teachers:
+            label = f"Also for its {row.enrolled.count()} students" if row else "For a course, also for its students"
+            self.fields["with_students"] = forms.BooleanField(label=label, required=False)
+
+    @property
+    def reaches_students(self) -> bool:
+        return bool(self.cleaned_data.get("with_students"))
 
 
 class ReasonForm(NoteForm):
@@ -66,3 +79,4 @@ class Action:
     help: str = ""
     is_main: bool = False
     in_bulk: bool = True
+    overwrites: bool = False  # its form shows the row's values, and is refused if someone has changed the row since

@@ -1,11 +1,13 @@
 """The base of all admin pages: limited to the administrator's sites, and changed only by actions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
-from django.db.models import Model, QuerySet
+from django.db import transaction
+from django.db.models import Model, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -13,12 +15,17 @@ from django.urls import URLPattern, path
 from django.utils.timezone import localtime
 from django.views.decorators.http import require_POST
 
-from accounts.models import Event, User
+from accounts.codes import AccountCode
+from accounts.events.kinds import EventKind
+from accounts.models import Account, Event, User
 from accounts.permissions import filter_administered
-from core.errors import Refusal
+from accounts.users.addresses import clean_address
+from core.errors import Conflict, Problem, Refusal
+from core.validation import BadValue
 from gateway.admin.actions import Action, ActionForm
 from gateway.admin.markup import page_of, table
 from gateway.admin.pagination import CappedPaginator
+from gateway.portal.progress import in_words
 
 MAX_ROWS = 500
 MAX_HISTORY = 100
@@ -53,6 +60,13 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     has_change_permission = has_delete_permission = has_add_permission
 
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        """Search the rows. Django would find `ann@` in `joann@` too, and a bulk action would then reach both."""
+        columns = [name.lstrip("=") for name in self.search_fields if name.endswith("email")]
+        if "@" not in search_term or not columns:
+            return super().get_search_results(request, queryset, search_term)
+        return queryset.filter(Q(*(address_filter(column, search_term) for column in columns), _connector=Q.OR)), False
+
     def describe(self, row: Any) -> str:
         return str(row)
 
@@ -61,13 +75,13 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         lines = [
             [
                 f"{localtime(event.created_at):%F %T}",
-                event.kind.partition(".")[2].replace("_", " "),
+                in_words(event),
                 event.actor or event.data.get("by_link", ""),
-                event.data.get("note") or event.data.get("detail") or event.data.get("member", ""),
+                _details_of(event),
             ]
             for event in reversed(latest)
         ]
-        return table(["When", "What", "Who", "Words"], lines)
+        return table(["When", "What", "Who", "Details"], lines)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.action_view))
@@ -110,7 +124,7 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         refusals = {}
         for row in rows:
             try:
-                action.run(row, actor(request), form)
+                _run(action, row, request, form)
             except Refusal as refusal:
                 refusals[row] = refusal
         if len(refusals) == len(rows):
@@ -158,5 +172,50 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return TemplateResponse(request, "admin/jobgate/action.html", context, status=422 if form.is_bound else 200)
 
 
+def address_filter(column: str, term: str) -> Q:
+    """Match a whole address, one that starts with `name@`, or all at `@domain`."""
+    term = term.strip().lower()
+    with suppress(BadValue):
+        term = clean_address(term)
+        if User.objects.filter(email=term).exists():
+            return Q(**{column: term})
+    return Q(**{f"{column}__{'contains' if term.startswith('@') else 'startswith'}": term})
+
+
+def _details_of(event: Event) -> str:
+    data = event.data
+    return " ".join(
+        filter(
+            None,
+            [
+                *(f"{each}." for each in data.get("changes", [])),
+                data.get("note") or data.get("detail") or data.get("member"),
+            ],
+        )
+    )
+
+
+def _run(action: Action, row: Model, request: HttpRequest, form: ActionForm) -> None:
+    if not action.overwrites:
+        action.run(row, actor(request), form)
+        return
+    with transaction.atomic():
+        type(row)._base_manager.select_for_update(no_key=True).get(pk=row.pk)
+        if (change := _last_change(row)) and _row_version(row) not in request.POST.getlist("row"):
+            who = change.actor or "The gateway"
+            detail = f"{who} has changed this since you opened it. {_details_of(change)}"
+            fix = "Nothing was saved. Your input is below: sending it again replaces their change."
+            raise Conflict(Problem(AccountCode.WRONG_STATE, detail.strip(), fix))
+        action.run(row, actor(request), form)
+
+
+def _last_change(row: Model) -> Event | None:
+    kinds = [EventKind.ACCOUNT_CHANGED, EventKind.USER_CHANGED]
+    return Event.objects.filter(subject=str(row.pk), kind__in=kinds).order_by("pk").last()
+
+
 def _row_version(row: Model) -> str:
-    return f"{row.pk}:{getattr(row, 'revision', '')}"
+    if hasattr(row, "revision"):
+        return f"{row.pk}:{row.revision}"
+    change = _last_change(row) if isinstance(row, Account | User) else None
+    return f"{row.pk}:{change.pk if change else ''}"

@@ -12,7 +12,7 @@ from accounts.requests.review import tutor_is_unconfirmed
 from accounts.schemas import MAX_MONTHS, Approval, Terms
 from core.errors import Problem
 from core.validation import validate
-from gateway.admin.actions import ActionForm, note_field
+from gateway.admin.actions import ActionForm, WithStudents, note_field
 from gateway.admin.markup import CLASS_PARTS
 
 Kind = AccountRequest.Kind
@@ -60,7 +60,7 @@ class TermsForm(ActionForm):
         return {n: {part: text for part, text in row.items() if text} for n, row in enumerate(rows) if row["name"]}
 
     def terms(self) -> dict[str, Any]:
-        terms = {name: value for name, value in self.given().items() if "." not in name}
+        terms = {name: value for name, value in self.given().items() if "." not in name and name != "with_students"}
         return terms | ({"job_classes": list(self.classes().values())} if self.class_count else {})
 
     def show(self, problems: Sequence[Problem]) -> None:
@@ -87,7 +87,7 @@ class ApprovalForm(TermsForm):
         self.initial = {name: getattr(row, name) for name in ("duration_months", "max_gpus_in_use", "gpu_hours")}
         self.offer_classes(row.job_classes)
         self.fields["confirm_tutor"].label = f"I know {row.tutor_email} to be an employee"
-        if row.kind == Kind.MEMBER:
+        if row.kind in (Kind.MEMBER, Kind.STUDENTS):
             self.fields = {name: self.fields[name] for name in ("confirm_tutor", "note")}
         elif row.kind != Kind.ACCOUNT:
             del self.fields["unix_user"]
@@ -101,11 +101,13 @@ class ApprovalForm(TermsForm):
         return validate(Approval, terms)
 
 
-class GrantForm(TermsForm):
+class GrantForm(TermsForm, WithStudents):
     restricted = forms.CharField(label="Restricted GPU models, with commas", required=False)
+    note = note_field("Note to the owner")
 
     def fit_to(self, row: Account | None) -> None:
         self.fields["duration_months"].label = "Further months"
+        self.offer_students(row)
         if row:
             self.initial = row.grant_json | {"restricted": ", ".join(row.grant.restricted)}
             self.offer_classes([*row.grant_json["job_classes"], {}])
@@ -114,4 +116,5 @@ class GrantForm(TermsForm):
         """Return the terms as edited. A field that was emptied lifts its term."""
         terms = dict.fromkeys(Terms.model_fields) | self.terms()
         terms.pop("duration_months", None)
+        terms.pop("note", None)
         return validate(Terms, terms | {"restricted": self.cleaned_data["restricted"].replace(",", " ").split()})

@@ -7,6 +7,8 @@ from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
+from core.units import parse_size, readable_size
+
 CLASS_PARTS = {
     "name": "Class",
     "gpus": "GPUs",
@@ -42,7 +44,11 @@ def table(head: Iterable[str], lines: Sequence[Iterable[object]]) -> str:
     return format_html("<table><thead><tr>{}</tr></thead><tbody>{}</tbody></table>", titles, body)
 
 
+def _class_part(job_class: dict[str, Any], key: str) -> object:
+    if (value := job_class.get(key)) is None:
+        return "-"
+    return readable_size(parse_size(value)) if key in ("gpu_memory", "memory", "disk") else value
+
+
 def classes_table(classes: list[dict[str, Any]]) -> str:
-    return table(
-        CLASS_PARTS.values(), [["-" if each[key] is None else each[key] for key in CLASS_PARTS] for each in classes]
-    )
+    return table(CLASS_PARTS.values(), [[_class_part(each, key) for key in CLASS_PARTS] for each in classes])

@@ -48,6 +48,7 @@ BATCH = OpenApiExample(
     {"jobs": [JOB.value, JOB.value | {"name": "evaluate", "depends_on": [0]}]},
     request_only=True,
 )
+STUDENTS = OpenApiExample("Two latecomers", {"students": ["one@example.edu", "two@example.edu"]}, request_only=True)
 LONGER = OpenApiExample("With more time", {"resources": {"walltime": "4h"}, "env": {"SEED": None}}, request_only=True)
 LABELS = OpenApiExample("One set, one removed", {"labels": {"best": "yes", "draft": None}}, request_only=True)
 TOKEN = OpenApiExample("For a dashboard", {"name": "dashboard", "read_only": True, "days": 90}, request_only=True)

@@ -10,6 +10,7 @@ from rest_framework.throttling import BaseThrottle
 
 from gateway.api.errors import http_problem
 from gateway.api.throttling import meter
+from gateway.auth.errors import error_page, is_for_programs
 from gateway.monitoring.json_logs import View
 
 # Their bodies go to the cluster as they come, and the account's grant is their limit.
@@ -40,5 +41,8 @@ def _refusal(request: HttpRequest) -> HttpResponseBase | None:
     if not length and "Transfer-Encoding" in request.headers:  # WSGI would take such a body for an empty one
         return http_problem(411, "The body has no stated length.")
     if length.isdigit() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-        return http_problem(413, f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.")
+        detail = f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB."
+        if is_for_programs(request):
+            return http_problem(413, detail)
+        return error_page(None, 413, "Nothing was changed", f"{detail} Larger files need JavaScript, or `jg cp`.")
     return None

@@ -34,5 +34,9 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["gateway.api.schema.defaults_in_words"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    # Only the token counts in Swagger UI. With the session's cookie, a missing or revoked one would seem to work.
+    "AUTHENTICATION_WHITELIST": ["gateway.api.authentication.BearerAuthentication"],
+    "SWAGGER_UI_SETTINGS": (
+        "{deepLinking: true, validatorUrl: null, requestInterceptor: request => ({...request, credentials: 'omit'})}"
+    ),
 }

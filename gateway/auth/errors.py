@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from gateway.api import errors
+from gateway.form_posts.resend import is_from_our_page, needs_session, session_ended_page
 
 FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 
@@ -41,6 +42,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     if is_for_programs(request):
         return errors.http_problem(403, "The request lacks its CSRF token.")
+    if needs_session(request) and is_from_our_page(request):  # signing in again has replaced the token
+        return session_ended_page(request)
     text = "Nothing was changed. Go back, reload the page and send it again. Your browser must accept cookies."
     return error_page(request, 403, "The form has expired", text)
 

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from accounts.auth.rate_limits import TooManyAttempts
+from accounts.auth.setup import mail_goes_to_files, sign_in_domains
 from core.errors import Refusal
 from gateway.auth.session import destination_of
 
@@ -14,6 +15,8 @@ def page(request: HttpRequest, name: str, refusal: Refusal | None = None, **cont
         "error": refusal and words_of(refusal),
         "next": destination_of(request),
         "provider": settings.OIDC_ISSUER and settings.OIDC_NAME,
+        "domains": sign_in_domains(),
+        "sends_no_mail": mail_goes_to_files(),
     }
     return render(request, f"signin/{name}.html", context, status=429 if isinstance(refusal, TooManyAttempts) else 200)
 

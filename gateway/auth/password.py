@@ -1,5 +1,6 @@
 """Signing in by password, on the portal's page and on the admin's."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import admin
@@ -10,6 +11,8 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import HttpResponse
 
 from accounts.auth.rate_limits import Limit, TooManyAttempts, counting_failure
+from accounts.users.addresses import clean_address
+from core.validation import BadValue
 from gateway.auth.networks import client_of
 from gateway.auth.pages import words_of
 from gateway.auth.session import Proof, destination_of, enter
@@ -17,6 +20,12 @@ from gateway.auth.session import Proof, destination_of, enter
 
 class PasswordForm(AuthenticationForm):
     error_messages = {"invalid_login": "The address or the password is wrong. Check both, or sign in another way."}
+
+    def clean_username(self) -> str:
+        typed: str = self.cleaned_data["username"]
+        with suppress(BadValue):
+            return clean_address(typed)
+        return typed
 
     def clean(self) -> dict[str, Any]:
         assert self.request

@@ -49,8 +49,8 @@ class OneFactorBackend(ModelBackend):
 
 
 def destination_of(request: HttpRequest, default: str = "/") -> str:
-    wish = request.POST.get("next") or request.GET.get("next", "")
-    return wish if wish.startswith("/") and url_has_allowed_host_and_scheme(wish, None) else default
+    wanted = request.POST.get("next") or request.GET.get("next", "")
+    return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else default
 
 
 def enter(request: HttpRequest, user: User, proof: Proof, destination: str) -> HttpResponse:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from accounts.events.kinds import EventKind
-from accounts.models import AccountRequest, Event
+from accounts.models import Account, AccountRequest, Event
 from jobs.models import Job
 
 Kind = AccountRequest.Kind
@@ -18,6 +18,12 @@ _WORDS: dict[str, str] = {
     EventKind.REQUEST_TUTOR_REMINDED: "The tutor was reminded",
     EventKind.REQUEST_NEEDS_INFO: "A question was asked",
     EventKind.REQUEST_REJECTED: "Turned down",
+    EventKind.REQUEST_APPROVED_WITH_CHANGES: "Granted with changes (asked → granted)",
+    EventKind.ACCOUNT_CHANGED: "The grant was changed",
+    EventKind.ACCOUNT_LEASED: "Got a service account",
+    EventKind.ACCOUNT_RELEASED: "Returned its service account",
+    EventKind.ACCOUNT_USES_PERSONAL_USER: "Moved to the owner's Unix account",
+    EventKind.ACCOUNT_EXTERNAL_JOBS: "Jobs were submitted outside the gateway",
 }
 
 
@@ -27,16 +33,22 @@ class Entry:
     who: str
     at: datetime
     note: str
+    changes: list[str]
 
 
-def history_of(subject: AccountRequest | Job) -> list[Entry]:
+def in_words(event: Event) -> str:
+    return _WORDS.get(event.kind) or event.kind.partition(".")[2].replace("_", " ").capitalize()
+
+
+def history_of(subject: AccountRequest | Account | Job) -> list[Entry]:
     events = Event.objects.filter(subject=str(subject.pk)).select_related("actor").order_by("-pk")[:LATEST]
     return [
         Entry(
-            _WORDS.get(event.kind) or event.kind.partition(".")[2].replace("_", " ").capitalize(),
+            in_words(event),
             event.actor.email if event.actor else event.data.get("by_link", ""),
             event.created_at,
             event.data.get("note", ""),
+            event.data.get("changes", []),
         )
         for event in reversed(events)
     ]

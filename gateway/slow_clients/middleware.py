@@ -77,7 +77,8 @@ def _receive(request: HttpRequest, body: IncomingBody, length: int, held: ExitSt
         elif is_for_programs(request):
             return None  # the view refuses the sender without looking at the body
         else:
-            return _refusal(request, 413, "The form is too large for someone who is not signed in.", "Sign in first.")
+            fix = "Sign in, in another tab, and then reload this page to send it again."
+            return _refusal(request, 413, "The form is too large for someone who is not signed in.", fix)
     else:
         with turn_to_arrive(client_of(request), bearer_secret(request) or request.META.get("HTTP_COOKIE", "")):
             if not body.arrives(length, PROMPT_SECONDS):

@@ -19,6 +19,7 @@ from core.errors import Conflict, Problem
 from core.tasks import enqueue
 from jobs.dispatch.parking import still_in_state
 from jobs.models import Job
+from jobs.notifications import mail_of_cancels
 from jobs.permissions import controllable_jobs, require_control, require_no_admin_hold
 from jobs.states import IN_GATEWAY, ON_CLUSTER, OPEN, Reason, State, Status
 from jobs.transitions import for_update, transition, transition_waiting
@@ -42,9 +43,11 @@ class Cancels:
     requested: int
 
 
-def cancel(*, job: Job, actor: User) -> None:
+def cancel(*, job: Job, actor: User, note: str = "") -> None:
     require_control(job, actor)
-    request_cancel(job, actor)
+    with transaction.atomic():
+        if request_cancel(job, actor, note):
+            mail_of_cancels([job], actor, note)
     if job.is_final and job.state != State.CANCELLED:
         raise Conflict(
             Problem(AccountCode.WRONG_STATE, f"The job has ended already, as {job.state}.", "No action is needed.")
@@ -69,6 +72,7 @@ def cancel_jobs(jobs: QuerySet[Job], actor: User) -> Cancels:
     for page in pages([pk for _, pk in found]):
         with short_transaction():
             marked += _request_cancels(page, actor, now)
+    mail_of_cancels([job for job in marked if job.pending_action != JobAction.CANCEL], actor)  # as they were read
     cancelled = _cancel_in_gateway([job.pk for job in marked if job.state in IN_GATEWAY], actor)
     return Cancels(cancelled, requested=len(marked) - cancelled)
 
@@ -102,11 +106,14 @@ def finish_cancels() -> None:
     _cancel_in_gateway(list(left.values_list("pk", flat=True)), None)
 
 
-def request_cancel(job: Job, actor: User) -> None:
+def request_cancel(job: Job, actor: User, note: str = "") -> bool:
+    """Store a cancel. Return False if the job has ended, or is being cancelled already."""
     with transaction.atomic():
-        if _store(job, JobAction.CANCEL, OPEN, actor) and job.state in IN_GATEWAY:
+        is_new = _store(job, JobAction.CANCEL, OPEN, actor, note)
+        if is_new and job.state in IN_GATEWAY:
             cancel_in_gateway(job, actor)
         _end_pauses([job])
+    return is_new
 
 
 def _end_pauses(cancelled: list[Job]) -> None:
@@ -116,7 +123,8 @@ def _end_pauses(cancelled: list[Job]) -> None:
     Job.objects.filter(pk__in=submitting, reason__in=paused).update(due_at=timezone.now())
 
 
-def set_hold(*, job: Job, actor: User, on_hold: bool) -> None:
+def set_hold(*, job: Job, actor: User, on_hold: bool, note: str = "") -> None:
+    """Hold or release a waiting job, or the waiting tasks of an array that is running."""
     require_control(job, actor)
     require_no_admin_hold(job, actor)
     action = JobAction.HOLD if on_hold else JobAction.RELEASE
@@ -124,7 +132,8 @@ def set_hold(*, job: Job, actor: User, on_hold: bool) -> None:
     if actor.administers(job.site_id):
         fields["held_by_admin"] = on_hold and actor.pk != job.owner_id
     with transaction.atomic():
-        if not _store(job, action, [state for state in OPEN if state != State.RUNNING], actor, **fields):
+        states = [state for state in OPEN if job.tasks or state != State.RUNNING]
+        if not _store(job, action, states, actor, note, **fields):
             detail = f"The job is {'being cancelled' if job.pending_action == JobAction.CANCEL else job.state}."
             raise Conflict(Problem(AccountCode.WRONG_STATE, detail, f"Use {action} on a job that is waiting."))
 
@@ -133,12 +142,13 @@ def cancel_in_gateway(job: Job, actor: User | None = None) -> None:
     transition(job, _NEVER_SENT, actor=actor)
 
 
-def _store(job: Job, action: JobAction, states: Sequence[State], actor: User, **fields: object) -> bool:
+def _store(job: Job, action: JobAction, states: Sequence[State], actor: User, note: str, **fields: object) -> bool:
     row = Job.objects.filter(pk=job.pk, state__in=states).exclude(pending_action=JobAction.CANCEL)
     stored = row.update(pending_action=action.value, action_due_at=timezone.now(), **fields)
     job.refresh_from_db()
     if stored:
-        record_event(EventKind(f"job.{action}_requested"), subject=job, owner_id=job.owner_id, actor=actor)
+        words = {"note": note} if note else {}
+        record_event(EventKind(f"job.{action}_requested"), subject=job, owner_id=job.owner_id, actor=actor, **words)
         enqueue("sweep")
     return bool(stored)
 

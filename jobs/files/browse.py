@@ -23,6 +23,7 @@ class Listing:
     entries: list[Entry]
     after: str | None
     now: int
+    is_folder: bool = True  # otherwise the one entry is the path itself
 
 
 def list_files(place: Folder, path: str, *, recursive: bool = False, after: str = "", limit: int = 1000) -> Listing:
@@ -30,7 +31,7 @@ def list_files(place: Folder, path: str, *, recursive: bool = False, after: str 
         itself = listing.hear_entry()
         (now,) = listing.hear_numbers(1)
         if itself.kind != "folder":
-            return Listing([itself], None, now)
+            return Listing([itself], None, now, is_folder=False)
         listing.stream.patience = TRANSFER_SECONDS
         entries: list[Entry] = []
         while record := listing.hear():

@@ -33,6 +33,10 @@ class Entry:
         return self.path.rpartition("/")[2]
 
     @property
+    def exact_name(self) -> str:
+        return self.exact_path.rpartition("/")[2]
+
+    @property
     def quoted_path(self) -> str:
         return quote(as_bytes(self.exact_path))
 

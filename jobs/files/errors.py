@@ -35,6 +35,14 @@ _REFUSALS: dict[str, tuple[type[Refusal], Code, str, str]] = {
     ),
     "common": (Forbidden, FileCode.FILE_FORBIDDEN, "`common` is the course's folder, and stays.", "Use another name."),
     "exists": (Conflict, FileCode.FILE_EXISTS, "{} exists.", "Use another name, or set `overwrite`."),
+    "taken": (Conflict, FileCode.FILE_EXISTS, "{} exists.", "Use another name, or choose to replace it."),
+    "changed": (
+        Conflict,
+        FileCode.FILE_CHANGED,
+        "{} has been changed or deleted since you read it.",
+        "Look at it again before you replace it.",
+    ),
+    "link": (Conflict, FileCode.WRONG_FILE_KIND, "{} is a link.", "Change the file that it leads to."),
     "folder": (IsFolder, FileCode.WRONG_FILE_KIND, "{} is a folder.", "Name a file, or delete the folder first."),
     "not_folder": (
         Conflict,

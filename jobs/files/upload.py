@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from accounts.models import Account, User
 from core.errors import Conflict, Malformed, Problem
 from jobs.codes import FileCode
-from jobs.files.entries import Entry
+from jobs.files.entries import Entry, read_entry
+from jobs.files.errors import refusal
 from jobs.files.folders import TRANSFER_SECONDS, TREE_SECONDS, remote_call, writable
 from jobs.files.quota import room_in
 from jobs.files.tar_filter import repack
 from sites.ssh.streams import CHUNK_BYTES
 
 Read = Callable[[int], bytes]
+
+NO_FILE = ""
 
 _MODES = {True: "+x", False: "a-x", None: ""}
 _ASK = "Ask with `Content-Range: bytes */TOTAL` how much has arrived, and go on from there."
@@ -28,6 +31,7 @@ class Upload:
     version: str = ""
     mtime: int | None = None
     executable: bool | None = None
+    replaces: str | None = None  # the only version that it may replace, or NO_FILE
 
     @property
     def key(self) -> str:
@@ -53,11 +57,14 @@ def progress_of(*, account: Account, upload: Upload) -> Progress:
 def receive(*, account: Account, upload: Upload, start: int, end: int, read: Read) -> Progress:
     """Take the bytes from `start` up to `end`."""
     words = (upload.key, secrets.token_hex(8), start, upload.total, _MODES[upload.executable], upload.mtime)
+    is_guarded = upload.replaces is not None
     with (
         room_in(account) as room,
-        remote_call(writable(account, upload.sender), "jg_upload", upload.path, *words) as uploading,
+        remote_call(writable(account, upload.sender), "jg_upload", upload.path, *words, is_guarded) as uploading,
     ):
         kept, replaced = uploading.hear_numbers(2)
+        if is_guarded:
+            _require_version(uploading.hear(), upload)
         if start > kept:
             detail = f"The body starts at byte {start}, and {kept} have arrived."
             raise Conflict(Problem(FileCode.UPLOAD_OFFSET, detail, _ASK, "Content-Range"))
@@ -80,6 +87,14 @@ def receive(*, account: Account, upload: Upload, start: int, end: int, read: Rea
     if position < end:
         raise Malformed(Problem(FileCode.UPLOAD_CUT, f"The body ended at byte {position} of {upload.total}.", _ASK))
     return Progress(end)
+
+
+def _require_version(record: str, upload: Upload) -> None:
+    present = read_entry(record, upload.path) if record else None
+    if present and upload.replaces == NO_FILE:
+        raise refusal("taken", upload.path)
+    if (present.version if present else NO_FILE) != upload.replaces:
+        raise refusal("link" if present and present.kind == "link" else "changed", upload.path)
 
 
 def unpack(*, account: Account, user: User, path: str, read: Read) -> Entry:

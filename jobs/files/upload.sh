@@ -26,13 +26,16 @@ jg_received() {
     jg_say "$(jg_size "$jg_part")"
 }
 
-# jg_upload PATH KEY RANDOM START TOTAL MODE MTIME
+jg_state() { ! jg_exists "$jg_path" || find "$jg_path" -maxdepth 0 -printf "${jg_format%\\0}"; }
+
+# jg_upload PATH KEY RANDOM START TOTAL MODE MTIME GUARD. With GUARD, what it replaces must stay as it was reported.
 jg_upload() {
     jg_find_file "$1"
     jg_open_uploads
     jg_part=$jg_uploads/$2 jg_own=$jg_uploads/$2.$3
     [ "$4" = 0 ] || jg_find_part "$2"
     jg_say "$(jg_size "$jg_part") $(jg_size "$jg_path")"
+    [ -z "$8" ] || { jg_before=$(jg_state); jg_say "$jg_before"; }
     read -r _ || exit
 
     trap 'rm -f -- "$jg_own"' EXIT
@@ -48,6 +51,7 @@ jg_upload() {
     fi
 
     jg_find_file "$1" # again, since much time may have passed
+    [ -z "$8" ] || [ "$(jg_state)" = "$jg_before" ] || jg_fail changed
     jg_outcome=new
     ! jg_exists "$jg_path" || jg_outcome=old
     [ ! -f "$jg_path" ] || [ -L "$jg_path" ] || jg_try chmod --reference="$jg_path" -- "$jg_own"

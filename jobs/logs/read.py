@@ -80,11 +80,20 @@ def last_lines(job: Job, count: int, *, stream: str = "stdout", task: int | None
 
 
 def last_bytes(
-    job: Job, most: int, *, reader: User, stream: str = "stdout", task: int | None = None
+    job: Job, most: int, *, reader: User, stream: str, task: int | None, after: int = 0, before: int | None = None
 ) -> tuple[int, bytes]:
-    """Return the log's end, and the offset at which that starts."""
-    log = read_log(job, reader=reader, stream=stream, task=task, tail=most, tail_bytes=most)
-    return log.start, b"".join(log.chunks)
+    """Return the end of the log's part from `after` up to `before`, and the offset at which that starts.
+
+    An offset below `after` means that the log has been emptied since.
+    """
+    source = log_file(job, stream, task, reader)
+    require_readable(job.account)
+    require_folder(job)
+    with _opened(job, source, reader, 0) as file:
+        size = file.entry.size if file else 0
+        end = size if before is None else min(before, size)
+        start = max(after if after <= size else 0, end - most)
+        return start, b"".join(file.read(start, end)) if file else b""
 
 
 def without_colours(text: str) -> str:

@@ -2,6 +2,7 @@ from jobs.models.external_job import ExternalJob
 from jobs.models.job import Job
 from jobs.models.parts import ArrayTasks, Dependency, Label, Measurement, Payload
 from jobs.models.sweep import Sweep
+from jobs.models.template import JobTemplate
 from jobs.models.totals import DayTotal, SizeTotal, UserTotal
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "Dependency",
     "ExternalJob",
     "Job",
+    "JobTemplate",
     "Label",
     "Measurement",
     "Payload",

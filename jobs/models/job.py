@@ -1,4 +1,5 @@
 import uuid
+from collections import Counter
 from datetime import datetime, timedelta
 
 from django.db import models
@@ -10,6 +11,7 @@ from sites.models import Site
 from sites.schedulers.records import scheduler_name
 
 TIME_TO_OPEN = timedelta(minutes=1)
+STATE_CHOICES = [(state.value, state.replace("_", " ").capitalize()) for state in State]
 
 
 class Job(models.Model):
@@ -40,7 +42,7 @@ class Job(models.Model):
     idempotency_key = models.CharField(max_length=255, blank=True, help_text="In a batch, only the first job has it.")
     request_digest = models.CharField(max_length=64, blank=True)
 
-    state = models.CharField(max_length=20, choices=[(s.value, s.value) for s in State], default=State.ACCEPTED.value)
+    state = models.CharField(max_length=20, choices=STATE_CHOICES, default=State.ACCEPTED.value)
     reason = models.CharField(max_length=40, blank=True)
     detail = models.TextField()
     exit_code = models.IntegerField(null=True, blank=True)
@@ -107,7 +109,12 @@ class Job(models.Model):
     @property
     def task_counts(self) -> dict[str, int] | None:
         """Count an array's tasks by state. Until a poll has seen them, they are in their job's state."""
-        return (self.polled_counts or {self.state: len(self.tasks)}) if self.tasks else None
+        if not self.tasks:
+            return None
+        counts: Counter[str] = Counter()
+        for state, count in (self.polled_counts or {self.state: len(self.tasks)}).items():
+            counts[self.state if self.is_final and state in OPEN else state] += count  # no poll follows the end
+        return {state.value: counts[state] for state in State if counts[state]}
 
     def first_due_at(self) -> datetime:
         """Return when a dispatcher may first take the job.

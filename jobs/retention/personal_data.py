@@ -44,16 +44,28 @@ def export(user: User) -> Iterator[str]:
         "accounts": user.accounts.all(),
         "memberships": user.memberships.all(),
         "jobs": jobs,
+        "templates": user.job_templates.all(),
         "events": Event.objects.filter(owner=user),
     }
+    tables = {name: rows.values() for name, rows in tables.items()} | {"notes_to_others": _notes_to_others(user)}
     encode = DjangoJSONEncoder().encode
     for count, (name, rows) in enumerate(tables.items()):
         yield f'{"," if count else "{"}\n"{name}": ['
-        for number, row in enumerate(rows.order_by("created_at").values().iterator(200)):
+        for number, row in enumerate(rows.order_by("created_at").iterator(200)):
             separator = ",\n" if number else "\n"
             yield separator + encode({key: value for key, value in row.items() if key not in _SECRET})
         yield "]"
     yield "}\n"
+
+
+def _written_by(user: User) -> Q:
+    return Q(actor=user) | Q(kind__startswith="account_request.", actor=None, data__by_link=user.email)
+
+
+def _notes_to_others(user: User) -> models.QuerySet[Any]:
+    """Return what the person decided and wrote as a tutor or an administrator, without the others' own data."""
+    events = Event.objects.filter(_written_by(user)).exclude(owner=user)
+    return events.values("kind", "subject", "created_at", note=models.F("data__note"))
 
 
 def erase(*, user: User, admin: User) -> None:
@@ -68,6 +80,7 @@ def erase(*, user: User, admin: User) -> None:
     with transaction.atomic():
         for account in user.accounts.all():
             transition_account(account, [*Account.OPEN, Account.State.EXPIRED], Account.State.CLOSED, actor=admin)
+        _erase_notes_on_requests(user)
         _erase_own_words(user)
         _erase_from_others(user, old, new)
         for relation in User._meta.related_objects:  # tokens, memberships, sign-in methods
@@ -79,6 +92,13 @@ def erase(*, user: User, admin: User) -> None:
         User.objects.filter(pk=user.pk).update(email=new, is_staff=False, last_login=None, erased_at=timezone.now())
         record_event(EventKind.USER_ERASED, subject=user, owner_id=user.pk, actor=admin)
     user.refresh_from_db()
+
+
+def _erase_notes_on_requests(user: User) -> None:
+    """Blank a request's latest note if this person wrote it. Others' notes on the same request stay."""
+    written = Event.objects.filter(_written_by(user), kind__startswith="account_request.")
+    for request_id, data in written.values_list("subject", "data"):
+        AccountRequest.objects.filter(pk=request_id, note=data.get("note", "")).update(note="")
 
 
 def _erase_own_words(user: User) -> None:
@@ -109,7 +129,7 @@ def _erase_from_others(user: User, old: str, new: str) -> None:
         )
 
     Account.objects.filter(tutor_email=old).update(tutor_email=new)
-    AccountRequest.objects.filter(tutor_email=old).update(tutor_email=new, tutor_note="", note="")
+    AccountRequest.objects.filter(tutor_email=old).update(tutor_email=new, tutor_note="")
     mentions = Q(students__icontains=old) | Q(note__contains=old) | Q(tutor_note__contains=old)
     for request in AccountRequest.objects.filter(mentions):
         request.students = [replaced(each) for each in request.students]

@@ -35,9 +35,7 @@ def resubmit(*, job: Job, sender: User, changes: JobChanges, key: str = "") -> J
     """Submit a job again as the sender's own, checked like any other. An unfinished one can only be replaced."""
 
     def make(key_fields: dict[str, str]) -> list[Job]:
-        draft = check_and_draft(
-            sender, validate(JobSpec, _request(job, sender, changes)), resubmit_of=job, **key_fields
-        )
+        draft = check_and_draft(sender, changed_spec(job, sender, changes), resubmit_of=job, **key_fields)
         if changes.replace:
             require_control(job, sender)
         else:
@@ -52,6 +50,10 @@ def resubmit(*, job: Job, sender: User, changes: JobChanges, key: str = "") -> J
         return [new]
 
     return submit_once(sender, key, [job.pk, changes.model_dump(exclude_unset=True)], make)[0]
+
+
+def changed_spec(job: Job, sender: User, changes: JobChanges) -> JobSpec:
+    return validate(JobSpec, _request(job, sender, changes))
 
 
 def _require_ended(job: Job) -> None:

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from jobs.models import ArrayTasks, Job
-from jobs.states import Reason, State, TaskStatus
+from jobs.states import OPEN, Reason, State, TaskStatus
 
 _ENTRIES = TypeAdapter(list[tuple[TaskStatus, list[int]]])
 
@@ -18,7 +18,16 @@ def tasks_of(job: Job) -> dict[int, TaskStatus]:
     like_job = TaskStatus(
         State(job.state), job.detail, Reason(job.reason) if job.reason else None, ended_at=job.ended_at
     )
+    if job.is_final:
+        polled = {task: status for task, status in polled.items() if status.state not in OPEN}
     return {task: polled.get(task, like_job) for task in job.tasks}
+
+
+def failed_first(job: Job) -> dict[int, TaskStatus]:
+    """Return an array's tasks with those that need a look first, and otherwise by id."""
+    first = [State.FAILED, State.LOST, State.RUNNING]
+    tasks = tasks_of(job).items()
+    return dict(sorted(tasks, key=lambda task: first.index(task[1].state) if task[1].state in first else len(first)))
 
 
 def read_task_states(jobs: Iterable[Job]) -> dict[UUID, dict[int, TaskStatus]]:

@@ -10,7 +10,7 @@ from sites.profiles.model import Profile
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.grant import Grant
 from sites.specs.verdict import Launch
-from sites.specs.wording import amount, ask_for
+from sites.specs.wording import amount
 
 
 def on_resources(
@@ -31,7 +31,9 @@ def on_resources(
         found.warn(AdviceCode.CHECK_SCALING, "gpus", detail, "Check that the program runs faster with more.")
     if advice.memory_per_gpu and (totals.memory or 0) > (share := advice.memory_per_gpu * totals.gpus):
         detail = f"The fair share of {amount('gpus', totals.gpus)} is {amount('memory', share)}. More may idle others."
-        found.warn(AdviceCode.MEMORY_ABOVE_SHARE, "memory", detail, f"If it will do: {ask_for({'memory': share})}")
+        found.warn(
+            AdviceCode.MEMORY_ABOVE_SHARE, "memory", detail, f"If it will do: {found.ask_for({'memory': share})}"
+        )
 
 
 def on_restriction(candidates: Candidates, profile: Profile, found: Diagnostics) -> None:
@@ -64,7 +66,7 @@ def on_job_without_gpu(script: str, cuda: str | None, found: Diagnostics) -> Non
     sign = next(commands_with(script, r"nvidia-smi|CUDA_VISIBLE_DEVICES|SGE_GPU"), None)
     if (sign or cuda) and not (found.counts[AdviceCode.GPU_NOT_REQUESTED] or found.errors):
         detail = "The job seems to use a GPU, but asks for none and will see none."
-        found.warn(AdviceCode.GPU_NOT_REQUESTED, "gpus", detail, f"If it needs one: {ask_for({'gpus': 1})}")
+        found.warn(AdviceCode.GPU_NOT_REQUESTED, "gpus", detail, f"If it needs one: {found.ask_for({'gpus': 1})}")
 
 
 def on_gpu_job(
@@ -92,7 +94,7 @@ def on_gpu_job(
         nodes = f"{advice.contributed_nodes or 'Some'} of the nodes"
         detail = f"{nodes} were bought by groups and give others {format_duration(short)}, so this job may wait longer."
         found.warn(
-            AdviceCode.FEWER_NODES_ELIGIBLE, "walltime", detail, f"If it will do: {ask_for({'walltime': short})}"
+            AdviceCode.FEWER_NODES_ELIGIBLE, "walltime", detail, f"If it will do: {found.ask_for({'walltime': short})}"
         )
     if advice.srun and not any(calls(script, "srun")):
         detail = f"On {profile.name} a program gets its GPU only through srun, which the script never calls."

@@ -16,7 +16,7 @@ from sites.policy.interactive import ON_TERMINAL, check_interactive
 from sites.policy.launch import prepare
 from sites.policy.memory import with_default_cpus
 from sites.policy.plan import Plan, check_array_size, choose, resolve_array
-from sites.policy.totals import compute_totals, imply_gpus, overlay
+from sites.policy.totals import compute_totals, imply_gpus, note_shares, overlay
 from sites.profiles.model import Profile
 from sites.schedulers.records import ALL_QUEUES, QueueDefaults
 from sites.schedulers.registry import dialects_for, scheduler_of
@@ -96,6 +96,7 @@ def _plan(
     else:
         candidates = candidates_without_gpu(queues, profile, found, setup=setup)
     totals, candidates = compute_totals(requested, candidates, profile, spread=profile.limits.fill_nodes)
+    note_shares(requested, totals, found)
     candidates = limits.fit(totals, requested, candidates, profile, found)
     walltime, candidates = limits.resolve_walltime(requested.walltime, candidates, profile, found, setup=setup)
 

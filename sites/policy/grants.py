@@ -11,7 +11,7 @@ from sites.policy.totals import Totals
 from sites.profiles.model import Profile
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.grant import Grant, JobClass
-from sites.specs.wording import Change, amount, ask_for
+from sites.specs.wording import Change, amount
 
 
 def fit_grant(
@@ -60,7 +60,7 @@ def fit_grant(
                 f"The job fits none of the account's classes. The closest, {quote_value(closest.name)}, has at most "
             )
             detail += f"{amount(field, most)}."
-        found.error(RuleCode.EXCEEDS_GRANT, field, detail, f"{ask_for(over)} Or apply for a larger grant.")
+        found.error(RuleCode.EXCEEDS_GRANT, field, detail, f"{found.ask_for(over)} Or apply for a larger grant.")
     return closest.memory, candidates
 
 

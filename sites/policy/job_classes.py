@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from core.codes import InputCode
 from core.errors import Problem
+from core.validation import quote_value
 from sites.codes import RuleCode
 from sites.directives.parsed import Amount, Requested
 from sites.policy import advice, limits
@@ -20,6 +22,15 @@ def check_job_classes(classes: Sequence[JobClass], profile: Profile) -> tuple[li
     warnings: list[Problem] = []
     for index, job_class in enumerate(classes):
         found = Diagnostics(prefix=f"job_classes.{index}")
+        for field in ("gpu_memory", "memory", "disk"):
+            if getattr(job_class, field) == 0:
+                found.error(InputCode.INVALID_VALUE, field, "Zero is not a size.", 'Give one such as "16G".')
+        # Release 0.1.0 called every class without a name "default".
+        if job_class.name != "default" and job_class.name.casefold() in (
+            each.name.casefold() for each in classes[:index]
+        ):
+            detail = f"Two job classes are called {quote_value(job_class.name)}."
+            found.error(InputCode.INVALID_VALUE, f"{found.prefix}.name", detail, "Give each a name of its own.")
         place_class(job_class, profile, found)
         # A class is an upper bound: its jobs need not use all of it, so it need not fill whole nodes.
         errors += [error for error in found.errors if error.code != RuleCode.WHOLE_NODES_REQUIRED]

@@ -11,7 +11,7 @@ from sites.policy.candidates import Candidates, NodeType
 from sites.policy.totals import Totals
 from sites.profiles.model import Profile
 from sites.specs.diagnostics import Diagnostics
-from sites.specs.wording import Change, amount, ask_for
+from sites.specs.wording import Change, amount
 
 LONGEST_WALLTIME = 365 * 86400  # where a site states no limit
 
@@ -24,7 +24,7 @@ def fit(
     candidates = _whole_nodes(totals, requested, candidates, profile, found)
     if (most := profile.limits.max_tasks) and totals.tasks > most:
         detail = f"{profile.name} allows a job {amount('tasks', most)}, not {totals.tasks}."
-        found.error(RuleCode.TOO_MANY_TASKS, "tasks", detail, ask_for({"tasks": most}))
+        found.error(RuleCode.TOO_MANY_TASKS, "tasks", detail, found.ask_for({"tasks": most}))
     candidates = _cpus(totals, candidates, profile, found)
     candidates = _size("memory", totals.memory, totals, candidates, profile, found)
     return _size("disk", requested.disk, totals, candidates, profile, found)
@@ -82,7 +82,9 @@ def _gpus(totals: Totals, candidates: Candidates, profile: Profile, found: Diagn
             roomy = candidates.where(lambda node_type: each(node_type) == widest)
             if totals.gpus % nodes == 0 and nodes <= max(_most_nodes(roomy, profile).values()):
                 choices.append({"nodes": nodes, "gpus": totals.gpus})
-        found.error(RuleCode.TOO_MANY_GPUS, "gpus", f"{detail}; this one asks for {totals.gpus}.", ask_for(*choices))
+        found.error(
+            RuleCode.TOO_MANY_GPUS, "gpus", f"{detail}; this one asks for {totals.gpus}.", found.ask_for(*choices)
+        )
     return candidates.where(lambda node_type: each(node_type) * totals.nodes >= totals.gpus)
 
 
@@ -90,10 +92,10 @@ def _nodes(totals: Totals, candidates: Candidates, profile: Profile, found: Diag
     most = _most_nodes(candidates, profile)
     if totals.nodes > (available := max(most.values())):
         detail = f"{profile.name} can give such a job {amount('nodes', available)}, not {totals.nodes}."
-        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, ask_for({"nodes": min(available, totals.tasks)}))
+        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, found.ask_for({"nodes": min(available, totals.tasks)}))
     elif totals.nodes > totals.tasks:
         detail = f"{amount('tasks', totals.tasks)} cannot use {totals.nodes} nodes."
-        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, ask_for({"tasks": totals.nodes}))
+        found.error(RuleCode.TOO_MANY_NODES, "nodes", detail, found.ask_for({"tasks": totals.nodes}))
     return candidates.where(lambda node_type: most[node_type] >= totals.nodes)
 
 
@@ -124,7 +126,7 @@ def _whole_nodes(
         else:
             detail = f"{amount('gpus', gpus)} cannot be shared evenly among {nodes} nodes."
             choices = [{"gpus": math.ceil(gpus / nodes) * nodes}]
-        found.error(RuleCode.WHOLE_NODES_REQUIRED, "gpus", detail, ask_for(*choices))
+        found.error(RuleCode.WHOLE_NODES_REQUIRED, "gpus", detail, found.ask_for(*choices))
     candidates = candidates.where(fits) if gpus else candidates
     if requested.pe and all(profile.queues[node_type.queue].whole_node for node_type in candidates.node_types):
         detail = f"{candidates.best.queue} gives whole nodes, and a job there with a parallel environment never starts."
@@ -157,7 +159,7 @@ def _cpus(totals: Totals, candidates: Candidates, profile: Profile, found: Diagn
         choice: Change = {"cpus": most // step * step} if most >= totals.tasks else {"cpus": fewer, "tasks": fewer}
         if totals.exclusive:  # naming CPUs gives up the whole node, and its GPUs with it
             choice["gpus"] = totals.gpus
-        found.error(RuleCode.TOO_MANY_CPUS, "cpus", detail, ask_for(choice))
+        found.error(RuleCode.TOO_MANY_CPUS, "cpus", detail, found.ask_for(choice))
     return candidates.where(lambda node_type: room(node_type) >= totals.cpus)
 
 
@@ -174,7 +176,7 @@ def _size(
         detail = f"{_these_nodes(candidates, profile)} gives a job{_with_its_gpus(totals, profile)} "
         detail += f"{amount(field, most // nodes)}; this one asks for {format_size(asked)}"
         detail += f" on {nodes} nodes." if nodes > 1 else "."
-        found.error(code, field, detail, ask_for({field: most}))
+        found.error(code, field, detail, found.ask_for({field: most}))
     return candidates.where(lambda node_type: room(node_type) >= (asked or 0))
 
 
@@ -192,11 +194,11 @@ def resolve_walltime(
     walltime = math.ceil(walltime / step) * step
     if not asked and not default:
         detail = f"{profile.name} wants every job to state its time limit, of at most {format_duration(most)}."
-        found.error(RuleCode.WALLTIME_REQUIRED, "walltime", detail, ask_for({"walltime": walltime}))
+        found.error(RuleCode.WALLTIME_REQUIRED, "walltime", detail, found.ask_for({"walltime": walltime}))
     elif walltime > most:
         wanted = "no limit at all" if asked == UNLIMITED else format_duration(walltime)
         detail = f"Such a job may run {format_duration(most)} on {profile.name}; this one asks for {wanted}."
-        fix = ask_for({"walltime": most // 60 * 60 or most})
+        fix = found.ask_for({"walltime": most // 60 * 60 or most})
         found.error(RuleCode.WALLTIME_TOO_LONG, "walltime", detail, f"{fix} Longer work can go on in a chain of jobs.")
     return walltime, candidates.where(lambda node_type: longest(node_type) >= walltime)
 
@@ -214,4 +216,6 @@ def check_setup(totals: Totals, walltime: int, profile: Profile, found: Diagnost
         if asked > most:
             choice: Change = {field: most, "tasks": 1} if field == "cpus" and totals.tasks > 1 else {field: most}
             detail = f"A setup job on {profile.name} gets at most {amount(field, most)}."
-            found.error(RuleCode.SETUP_TOO_LARGE, field, detail, f"{ask_for(choice)} Or send it as an ordinary job.")
+            found.error(
+                RuleCode.SETUP_TOO_LARGE, field, detail, f"{found.ask_for(choice)} Or send it as an ordinary job."
+            )

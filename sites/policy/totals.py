@@ -11,7 +11,7 @@ from sites.policy.candidates import Candidates
 from sites.profiles.model import Profile
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.job import Resources
-from sites.specs.wording import ask_for
+from sites.specs.wording import Share, ask_for
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def overlay(requested: Requested, resources: Resources, found: Diagnostics) -> N
         requested.pe = requested.pe if requested.nodes == 1 else None
     for field, value in given.items():
         found.lines.pop(field, None)
+        found.shares.pop(field, None)
         if field in ("gpus", "cpus", "memory", "tasks"):
             setattr(requested, field, Amount(value))
         elif field in ("queue", "gpu_model"):
@@ -102,6 +103,19 @@ def compute_totals(
     if totals.whole_memory:
         totals = replace(totals, memory=totals.nodes * max(size.memory or 0 for size in sizes) or None)
     return totals, candidates
+
+
+def note_shares(requested: Requested, totals: Totals, found: Diagnostics) -> None:
+    """Remember which amounts the script gives for each node, task, CPU or GPU, so that fixes can do the same."""
+    units = {
+        "node": Share("node", totals.nodes),
+        "task": Share("task", totals.tasks),
+        "cpu": Share("CPU", totals.cpus),
+        "gpu": Share("GPU", totals.gpus),
+    }
+    for field in ("gpus", "cpus", "memory", "tasks"):
+        if (given := getattr(requested, field)) and given.per in units and field in found.lines:
+            found.shares[field] = units[given.per]
 
 
 def knows_cpus(totals: Totals, candidates: Candidates) -> bool:

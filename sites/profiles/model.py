@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from core.units import Duration, Interval, Size, Version
+from core.units import Duration, Interval, ProfileSize, Version
 from core.validation import BadValue, Line, Name, StrictModel, Text, quote_value
 from sites.profiles.scheduler_settings import SchedulerSettings
 from sites.specs.grant import SchedulerName
@@ -72,8 +72,8 @@ class Gpu(StrictModel):
     """A GPU model."""
 
     vendor: Annotated[str, StringConstraints(to_lower=True)] = Field("nvidia", description="Such as nvidia or amd.")
-    memory: Size | None = Field(None, description="Nominal memory, as people type it. Required unless retired.")
-    usable_memory: Size | None = Field(None, description="What the card reports, if that is less.")
+    memory: ProfileSize | None = Field(None, description="Nominal memory, as people type it. Required unless retired.")
+    usable_memory: ProfileSize | None = Field(None, description="What the card reports, if that is less.")
     compute_capability: Version | None = Field(None, description="Such as 8.6.")
     min_cuda: Version | None = Field(None, description="Jobs that load an older CUDA module avoid this model.")
     gres_type: SchedulerName | None = Field(None, description="Slurm: TYPE in --gres=gpu:TYPE:N.")
@@ -93,8 +93,8 @@ class Nodes(StrictModel):
     gpu: Name | None = Field(None, description="Their GPU model, a key of [gpus].")
     gpus: int = Field(0, ge=0, description="GPUs in each.")
     cpus: Positive | None = Field(None, description="CPUs in each, as the scheduler counts them.")
-    memory: Size | None = Field(None, description="Main memory for jobs in each.")
-    disk: Size | None = Field(None, description="Local disk in each.")
+    memory: ProfileSize | None = Field(None, description="Main memory for jobs in each.")
+    disk: ProfileSize | None = Field(None, description="Local disk in each.")
 
 
 class Queue(StrictModel):
@@ -111,7 +111,7 @@ class Defaults(StrictModel):
     """What a job gets when it does not say."""
 
     walltime: Duration | None = Field(None, description="Without this, every job must state its own.")
-    memory: Size | None = Field(None, description="For each node, or Grid Engine slot. Without this, a share.")
+    memory: ProfileSize | None = Field(None, description="For each node, or Grid Engine slot. Without this, a share.")
 
 
 class Limits(StrictModel):
@@ -131,7 +131,7 @@ class Setup(StrictModel):
     """The cap on setup jobs."""
 
     cpus: Positive = 4
-    memory: Size = Field("8G", validate_default=True)
+    memory: ProfileSize = Field("8G", validate_default=True)
     walltime: Duration = Field("1h", validate_default=True)
 
 
@@ -148,8 +148,10 @@ class Advice(StrictModel):
     """Rules whose breach gets a warning."""
 
     usual_gpus: Positive | None = Field(None, description="A job with more GPUs is told to check its scaling.")
-    memory_per_gpu: Size | None = Field(None, description="A GPU's fair share of main memory.")
-    small_gpu_memory: Size | None = Field(None, description="A job that needs no more belongs on smaller machines.")
+    memory_per_gpu: ProfileSize | None = Field(None, description="A GPU's fair share of main memory.")
+    small_gpu_memory: ProfileSize | None = Field(
+        None, description="A job that needs no more belongs on smaller machines."
+    )
     small_defaults: bool = Field(False, description="Warn a GPU job that names no CPUs or no memory.")
     srun: bool = Field(False, description="Programs get their GPU only through srun.")
     cuda_module: bool = Field(False, description="A GPU job must load a CUDA module.")
@@ -178,6 +180,13 @@ class Module(StrictModel):
     """An environment module."""
 
     requires: list[Name] = Field([], description="One of these modules must be loaded first.")
+
+
+class Template(StrictModel):
+    """An example script, which the portal's job form offers."""
+
+    title: Name = Field(description="What the script is for.")
+    script: Text = Field(min_length=1, description="The script, with its directives.")
 
 
 class Profile(StrictModel):
@@ -211,6 +220,7 @@ class Profile(StrictModel):
     gpus: dict[SchedulerName, Gpu] = Field({}, description="GPU models, by the name that requests use.")
     queues: dict[SchedulerName, Queue] = Field(min_length=1, description="In order of preference among equals.")
     modules: dict[Name, Module] = Field({}, description="The modules that are known to exist.")
+    templates: dict[SchedulerName, Template] = Field({}, description="Example scripts for the portal.")
 
     @property
     def scheduler_settings(self) -> SchedulerSettings:

@@ -41,6 +41,7 @@ PUBLIC_KEYS = _keys(
     ),
     queues=_each(_keys("qos max_walltime implicit whole_node", nodes=_each(_keys("count gpu gpus cpus memory disk")))),
     modules=_each(_keys("requires")),
+    templates=_each(_keys("title script")),
 )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from core.errors import Code, Problem
 from core.validation import BadValue
 from sites.specs.job import Resources
+from sites.specs.wording import Change, Share, ask_for
 
 MAX_PER_CODE = 20
 
@@ -20,6 +21,7 @@ class Diagnostics:
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     lines: dict[str, int] = field(default_factory=dict)
+    shares: dict[str, Share] = field(default_factory=dict)  # the fields that the script does not give as totals
     counts: Counter[Code] = field(default_factory=Counter)
 
     def error(self, code: Code, about: str | int, detail: str, fix: str) -> None:
@@ -27,6 +29,10 @@ class Diagnostics:
 
     def warn(self, code: Code, about: str | int, detail: str, fix: str) -> None:
         self._add(self.warnings, code, about, detail, fix)
+
+    def ask_for(self, *choices: Change) -> str:
+        """Word a fix in the script's own terms."""
+        return ask_for(*choices, shares=self.shares)
 
     @property
     def hopeless(self) -> bool:

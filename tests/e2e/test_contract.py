@@ -319,6 +319,17 @@ def test_an_array_keeps_to_its_cap_and_shows_each_tasks_state(account):
     assert account.wait(job, "cancelled")["task_counts"] == {"completed": 1, "cancelled": 2}
 
 
+def test_a_running_arrays_waiting_tasks_can_be_held(account):
+    job = account.submit(UNTIL_TOLD, array="1-3%1")
+    account.wait(job, "running", task_counts={"queued": 2, "running": 1})
+    account.control(job, "hold")
+    account.wait(job, "running", task_counts={"held": 2, "running": 1})
+    let_go(account, job)
+    account.wait(job, "held", task_counts={"held": 2, "completed": 1})
+    account.control(job, "release")
+    account.wait(job, "completed")
+
+
 def test_an_administrator_reads_a_log_in_the_workspace_only_while_it_is_the_jobs_own(account, cluster, gateway):
     ask(cluster, f"mkdir -p {account.workspace}/logs")
     header = either(cluster, "#SBATCH -J own", "#$ -cwd -N own")

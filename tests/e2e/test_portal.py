@@ -1,6 +1,8 @@
 """The portal in a real Chromium, before a real gateway, mail server and Slurm."""
 
+import os
 import re
+import time
 from importlib.resources import files
 from pathlib import Path
 
@@ -21,9 +23,29 @@ WATCH_POLICY = "addEventListener('securitypolicyviolation', e => console.error('
 SCRIPT = """#!/bin/bash
 #SBATCH --gres=gpu:1 --mem=8G --time=10
 echo "<b>on GPU $CUDA_VISIBLE_DEVICES</b>"
+until [ -e more ]; do sleep 0.2; done
+seq 300
 until [ -e go-on ]; do sleep 0.2; done
 echo finished
 """
+TRAIN = r"""import os
+task = int(os.environ["JOBGATE_TASK_ID"])
+print("50%\r100%")
+rate = 1 / (task % 2)
+points = " ".join(f"{40 * step},{230 - 200 / (1 + rate * step):.0f}" for step in range(13))
+with open(f"loss-{task}.svg", "w") as plot:
+    plot.write(f'<svg xmlns="http://www.w3.org/2000/svg" width="480" height="240">')
+    plot.write(f'<polyline points="{points}" fill="none" stroke="navy"/><script>top.document.title = 1</script></svg>')
+"""
+DROP = """text => {
+    const dropped = new DataTransfer();
+    dropped.items.add(new File([text], "rates.csv"));
+    return dropped;
+}"""
+SELECT_LOG = """() => {
+    getSelection().selectAllChildren([...document.querySelectorAll(".log span")].find(part => part.textContent));
+    return getSelection().toString();
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +57,8 @@ def mails(tmp_path_factory):
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory, mails):
     profile = files("gateway.demo").joinpath("profile.toml").read_text()
-    domains = '[accounts]\nstudent_domains = ["example.edu"]\nemployee_domains = ["staff.example.edu"]'
     with (
-        cluster_for(tmp_path_factory.mktemp("slurm"), profile.replace("[accounts]", domains)) as cluster,
+        cluster_for(tmp_path_factory.mktemp("slurm"), profile) as cluster,
         Gateway(tmp_path_factory.mktemp("gateway"), email_url=f"smtp://127.0.0.1:{mails.port}") as gateway,
     ):
         gateway.serve()
@@ -66,10 +87,12 @@ def new_browser(gateway):
 
 
 def inspect(page, heading):
-    """Light at a desk's width, then dark on a small phone."""
+    """Light at a desk's width, then dark on a small phone. With SCREENSHOTS=FOLDER, keep a picture of each page."""
     expect(page.get_by_role("heading", level=1)).to_contain_text(heading)
     page.wait_for_load_state()
     found = Axe().run(page, options=WCAG).response["violations"]
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{time.monotonic_ns()}.png", full_page=True)
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size(PHONE)
     found += page.evaluate("options => axe.run(options)", COLOURS)["violations"]
@@ -88,9 +111,10 @@ def follow(page, name):
 
 
 def sign_in(page, mails, address):
+    earlier = len(mails.codes_for(address))
     page.get_by_label("Email").fill(address)
     press(page, "Mail me a code")
-    page.get_by_label("Code").fill(eventually(lambda: mails.codes_for(address))[-1])
+    page.get_by_label("Code").fill(eventually(lambda: mails.codes_for(address)[earlier:])[-1])
     press(page, "Sign in")
 
 
@@ -110,7 +134,7 @@ def ask_for_an_account(student, mails):
     student.goto("/")
     inspect(student, "GPUs")
     follow(student, "Ask for an account")
-    sign_in(student, mails, "student@example.edu")
+    sign_in(student, mails, "student@students.example.edu")
     student.get_by_label("Project", exact=True).fill("Protein folding")
     first = fill_class(student, 1, {"GPU memory": "40G"})
     expect(first).to_contain_text("32G")
@@ -139,7 +163,7 @@ def agree_by_link(tutor, mails):
     assert any(referrers)
     assert not any("key" in referrer for referrer in referrers)
     tutor.goto(link)
-    inspect(tutor, "This link does not work")
+    expect(tutor.get_by_role("status")).to_contain_text("Your consent is recorded")
 
 
 def approve_in_the_admin(admin, mails):
@@ -156,8 +180,8 @@ def approve_in_the_admin(admin, mails):
 def run_a_job(student):
     account = student.url.rpartition("/")[2]
     follow(student, "Submit a job")
-    student.get_by_label("Name").fill("first-run")
-    student.get_by_label("Script").fill(SCRIPT)
+    student.get_by_label("Name", exact=True).fill("first-run")
+    student.get_by_label("Script", exact=True).fill(SCRIPT)
     expect(student.get_by_role("complementary")).to_contain_text("--gres=gpu:1")
     inspect(student, "Submit a job")
     student.get_by_label("Hold it").check()
@@ -167,22 +191,121 @@ def run_a_job(student):
     press(student, "Release")
     expect(state).to_contain_text("Running")
     expect(log).to_contain_text(re.compile(r"<b>on GPU \d</b>"))
-    inspect(student, "first-run")
+    assert student.evaluate(SELECT_LOG).startswith("<b>on GPU")
     workspace = student.request.get(f"/api/v1/accounts/{account}").json()["workspace"]
+    Path(workspace, "more").touch()
+    expect(log).to_contain_text("300")
+    assert student.evaluate("getSelection().toString()").startswith("<b>on GPU")
+    assert log.evaluate("log => log.scrollHeight > log.clientHeight && log.scrollTop === 0")
+    inspect(student, "first-run")
     Path(workspace, "go-on").touch()
     expect(state).to_contain_text("Completed")
     expect(log).to_contain_text("finished")
 
 
-def test_from_the_empty_form_to_a_finished_job(new_browser, mails):
+def upload_a_project(student, account, folder):
+    (folder / "birds/data").mkdir(parents=True)
+    (folder / "birds/train.py").write_text(TRAIN)
+    (folder / "birds/data/big.bin").write_bytes(big := os.urandom(20 << 20))
+    student.goto(account)
+    follow(student, "Files")
+    parts = []
+
+    def cut_the_second_part(route):
+        parts.append(route.request.headers.get("content-range", "").split()[-1].partition("/")[0])
+        route.abort() if len(parts) == 3 else route.continue_()
+
+    student.route("**/big.bin?*", cut_the_second_part)
+    student.get_by_label("A folder").set_input_files(folder / "birds")
+    expect(student.get_by_role("link", name="birds/")).to_be_visible()
+    assert parts == ["*", "0-8388607", "8388608-16777215", "*", "8388608-16777215", "16777216-20971519"]
+    assert (
+        student.request.get(f"{account.replace('/accounts', '/api/v1/accounts')}/files/birds/data/big.bin").body()
+        == big
+    )
+    follow(student, "birds/")
+    for text in ("seed,rate\n1,0.1", "seed,rate\n1,0.2"):
+        student.wait_for_load_state()
+        student.dispatch_event("body", "drop", {"dataTransfer": student.evaluate_handle(DROP, text)})
+        expect(student.get_by_role("link", name="rates.csv", exact=True)).to_be_visible()
+    expect(student.get_by_role("main")).to_contain_text("A file of this name is there already.")
+    inspect(student, "birds")
+    with student.expect_response(lambda reply: reply.request.method == "GET" and "/files?" in reply.url):
+        press(student, "Replace it")
+    student.get_by_role("link", name="rates.csv", exact=True).click()
+    expect(student.get_by_role("cell", name="0.2")).to_be_visible()
+    inspect(student, "rates.csv")
+    follow(student, "birds")
+    student.get_by_role("link", name="train.py", exact=True).click()
+    inspect(student, "train.py")
+
+
+def run_a_sweep(student):
+    follow(student, "Run it as a job")
+    student.get_by_label("GPUs", exact=True).fill("1")
+    student.get_by_label("Array of tasks").fill("1-4")
+    expect(student.locator(".line-numbers")).to_contain_text("1\n2\n3")
+    student.get_by_role("button", name="Submit the job").dblclick()
+    counts, log = student.get_by_role("list", name="Tasks by state"), student.get_by_role("group", name="log")
+    expect(counts).to_have_text(re.compile(r"2 Completed\s*2 Failed"))
+    expect(log).to_contain_text("ZeroDivisionError")
+    expect(student.get_by_role("group", name="Tasks").get_by_role("rowheader")).to_have_text(["2", "4", "1", "3"])
+    inspect(student, "train.py")
+    sweep = student.url
+    follow(student, "Files of its folder")
+    student.get_by_role("link", name="train.py", exact=True).click()
+    follow(student, "Edit")
+    student.get_by_label("Text").fill(TRAIN.replace("task % 2", "task"))
+    inspect(student, "Edit train.py")
+    press(student, "Save")
+    expect(student.get_by_role("status")).to_contain_text("saved")
+    student.goto(sweep)
+    press(student, "Rerun the failed tasks")
+    expect(counts).to_have_text(re.compile(r"^\s*2 Completed\s*$"))
+    expect(log).to_have_text(re.compile(r"^\s*100%\s*$"))
+    follow(student, "Files of its folder")
+    student.get_by_role("link", name="loss-4.svg", exact=True).click()
+    student.wait_for_function("() => document.querySelector('img.preview')?.naturalWidth === 480")
+    inspect(student, "loss-4.svg")
+    assert student.title().startswith("loss-4.svg")  # the picture's script has not run
+    assert len(student.request.get("/api/v1/jobs").json()["results"]) == 3
+
+
+def lose_the_session_while_typing(student, mails):
+    student.goto("/jobs/new")
+    follow(student, "One GPU")
+    student.get_by_label("Name", exact=True).fill("typed")
+    check = student.get_by_role("complementary")
+    expect(check).to_contain_text("allow this job")
+    student.context.clear_cookies(name="sessionid")
+    student.get_by_label("Name", exact=True).fill("typed too late")
+    expect(check).to_contain_text("could not run")
+    expect(check).not_to_contain_text("allow this job")
+    press(student, "Submit the job")
+    inspect(student, "Your session has ended")
+    with student.expect_popup() as opened:
+        follow(student, "Sign in, in a new tab")
+    sign_in(opened.value, mails, "student@students.example.edu")
+    expect(opened.value.get_by_role("heading", level=1)).to_have_text("Overview")
+    opened.value.close()
+    press(student, "Continue")
+    press(student, "Send the form")
+    expect(student.get_by_role("heading", level=1)).to_have_text("typed too late")
+
+
+def test_from_the_empty_form_to_a_plot(new_browser, mails, tmp_path):
     student, tutor, admin = new_browser(), new_browser(), new_browser()
     ask_for_an_account(student, mails)
     agree_by_link(tutor, mails)
     approve_in_the_admin(admin, mails)
-    student.goto(mailed_link(mails, "student@example.edu", "Approved"))
+    student.goto(mailed_link(mails, "student@students.example.edu", "Approved"))
     follow(student, "Go to the account")
     student.wait_for_url("**/accounts/*")
+    account = student.url
     run_a_job(student)
+    upload_a_project(student, account, tmp_path)
+    run_a_sweep(student)
+    lose_the_session_while_typing(student, mails)
 
     follow(student, "Jobs")
     inspect(student, "Jobs")
@@ -226,7 +349,7 @@ def test_the_form_works_without_javascript(new_browser, mails):
     press(page, "Remove class 1")
     expect(page.get_by_role("group", name="Class 2")).to_have_count(0)
     page.get_by_text("Is this for a course?").click()
-    page.get_by_label("mail addresses").fill("One\tone@example.edu\nTwo\ttwo@example.edu")
+    page.get_by_label("mail addresses").fill("One\tone@students.example.edu\nTwo\ttwo@students.example.edu")
     page.get_by_label("I accept").check()
     press(page, "Send the request")
     expect(page.get_by_role("alert")).to_contain_text("has no unit")

@@ -72,10 +72,11 @@ def test_at_the_provider(gateway, page):
     page.locator("#operations-me-me_retrieve .opblock-control-arrow").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"one@example.edu"')
-    expect(page.locator(".live-responses-table")).to_contain_text('"employee": true')
+    expect(page.locator(".live-responses-table")).to_contain_text("401")  # only a token counts there
+    assert page.request.get("/api/v1/me").json().items() >= {"email": "one@example.edu", "employee": True}.items()
     page.get_by_role("button", name="Authorize").first.click()
     expect(page.get_by_text("Available authorizations")).to_be_visible()
+    expect(page.get_by_text("cookieAuth")).to_have_count(0)
 
 
 def test_an_administrator_sets_up_a_factor_then_comes_back_by_mail(gateway, page):

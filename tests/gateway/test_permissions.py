@@ -57,6 +57,9 @@ API = {
     "POST /accounts/{id}/members": (OWNER | ADMIN, MEMBER.value | {"email": "new@example.edu"}),
     "DELETE /accounts/{id}/members/{email}": MEMBERS | ADMIN,
     "POST /accounts/{id}/extend": (OWNER, MORE_TIME.value),
+    "GET /accounts/{id}/students": OWNER | ADMIN,
+    "POST /accounts/{id}/students": (OWNER | ADMIN, {"students": ["new@example.edu"]}),
+    "DELETE /accounts/{id}/students/{email}": OWNER | ADMIN,
     "GET /accounts/{id}/files": MEMBERS,
     "GET /accounts/{id}/files/{path}": MEMBERS,
     "PUT /accounts/{id}/files/{path}": (MEMBERS, b"x"),
@@ -107,7 +110,21 @@ PORTAL = {
     "GET /accounts/{id}/extend": OWNER,
     "POST /accounts/{id}/extend": (OWNER, MORE_TIME.value),
     "POST /accounts/{id}/members": (OWNER | ADMIN, {"email": "new@example.edu"}),
-    "POST /accounts/{id}/members/remove": (MEMBERS | ADMIN, MEMBER.value),
+    "POST /accounts/{id}/members/remove": (MEMBERS | ADMIN, MEMBER.value | {"confirmed": "yes"}),
+    "GET /accounts/{id}/students": OWNER | ADMIN,
+    "POST /accounts/{id}/students/remove": (OWNER | ADMIN, MEMBER.value),
+    "GET /accounts/{id}/files": MEMBERS,
+    "GET /accounts/{id}/files/image": MEMBERS,
+    "POST /accounts/{id}/files/new": MEMBERS,
+    "GET /accounts/{id}/files/edit": MEMBERS,
+    "POST /accounts/{id}/files/upload": MEMBERS,
+    "POST /accounts/{id}/files/new-folder": MEMBERS,
+    "POST /accounts/{id}/files/rename": MEMBERS,
+    "POST /accounts/{id}/files/delete": MEMBERS,
+    "POST /templates/{id}/delete": (OWNER, {"confirmed": "yes"}),
+    "POST /jobs/selection": SIGNED_IN,
+    "GET /jobs/{id}/edit": MEMBERS | ADMIN,
+    "POST /jobs/{id}/rerun": MEMBERS | ADMIN,
     "GET /tokens": SIGNED_IN,
     "POST /tokens/{id}/revoke": OWNER,
     "GET /jobs": SIGNED_IN,
@@ -140,11 +157,13 @@ def rows(job, account, asked, student):
     ok(student.post("/webhooks", {"url": "https://hooks.example.edu/"}), 201)
     request = AccountRequest.objects.get(pk=asked.rpartition("/")[2])
     rows = {"jobs": Job.objects.get(), "accounts": account, "account-requests": request, "requests": request}
+    rows["templates"] = account.job_templates.create(author=student.user, name="Kept", request={})
     return rows | {"tokens": student.user.tokens.get(), "webhooks": Webhook.objects.get()}
 
 
 def filled(path, rows):
     queries = {"/jobs/cancel": "?state=accepted", "/tutor": "?" + tutor_link(rows["requests"]).partition("?")[2]}
+    queries["/accounts/{id}/files/image"] = "?path=a.png"
     row = rows.get(path.split("/")[1])
     return path.format(id=row and row.pk, name="demo", email="member@example.edu", path="a") + queries.get(path, "")
 

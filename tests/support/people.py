@@ -1,6 +1,7 @@
 """Fixtures for tests within this process: a site that nothing connects to, and a fixed cast of people."""
 
 import json
+import re
 from importlib.resources import files
 
 import pytest
@@ -58,6 +59,7 @@ def activated(account):
 @pytest.fixture
 def site(db, tmp_path):
     profile = files("gateway.demo").joinpath("profile.toml").read_text()
+    profile = re.sub(r"\w+_domains = .*\n", "", profile)  # so that only an administrator makes someone a member
     missing = str(tmp_path / "missing")
     return Site.objects.create(
         name="demo",

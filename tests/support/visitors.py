@@ -1,5 +1,6 @@
 """The portal's pages within this process, with forms sent as a browser sends them."""
 
+import re
 from html.parser import HTMLParser
 
 from django.test import Client
@@ -24,7 +25,12 @@ class Page(HTMLParser):
             self.links.append(given["href"])
         elif tag == "form":
             self._form = self.forms.setdefault(given.get("action"), {})
-        elif tag == "input" and (given.get("type") != "checkbox" or "checked" in given):
+        elif (
+            tag == "input"
+            and "name" in given
+            and given.get("type") != "file"
+            and (given.get("type") != "checkbox" or "checked" in given)
+        ):
             self._form[given["name"]] = given.get("value", "on" if "checked" in given else "")
         elif tag in ("textarea", "select"):
             self._control = given["name"]
@@ -40,7 +46,7 @@ class Page(HTMLParser):
     def handle_data(self, data):
         self._words.append(data)
         if self.lasttag == "textarea" and self._control:
-            self._form[self._control], self._control = data.removeprefix("\n").replace("\n", "\r\n"), None
+            self._form[self._control], self._control = re.sub("\r?\n", "\r\n", data.removeprefix("\n")), None
         elif self._notes and data.strip():
             self.notes[self._notes] = self.notes.get(self._notes, "") + data
 
@@ -61,6 +67,12 @@ class Visitor:
         """Send a form of the present page. A value of None unticks a box."""
         filled = self.page.forms[action] | (values or {})
         return self.post(action, {name: value for name, value in filled.items() if value is not None}, status)
+
+    def confirm(self, action, values=None):
+        """Send a form, and answer the question that follows."""
+        self.send(action, values)
+        assert "No, go back" in self.page.text
+        return self.send(action)
 
     def _arrive(self, response, status):
         self.page = Page(response)

@@ -1,18 +1,21 @@
+from typing import Any
+
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from accounts.grants import lifecycle
+from accounts.grants.differences import figures_of
 from accounts.grants.grants import change_grant
 from accounts.grants.members import add_member, remove_member
 from accounts.models import Account, User
 from accounts.provisioning.disk_usage import why_too_full
 from accounts.provisioning.unix_users import OwnUnixUser, use_personal_unix_user
-from accounts.schemas import NewMember
+from accounts.schemas import NewMember, Note
 from core.units import format_size
 from core.validation import validate
-from gateway.admin.actions import Action, ActionForm, NoteForm, ReasonForm
+from gateway.admin.actions import Action, ActionForm, NoteForm, WithStudents, note_field
 from gateway.admin.base import BaseAdmin
 from gateway.admin.grant_forms import GrantForm
 from gateway.admin.markup import classes_table, highlighted, link, table
@@ -29,8 +32,26 @@ class MemberForm(ActionForm):
     email = forms.CharField(label="Mail address")
 
 
+class AccountNoteForm(NoteForm, WithStudents):
+    def fit_to(self, row: Account | None) -> None:
+        self.offer_students(row)
+
+    @property
+    def decision(self) -> dict[str, Any]:
+        return {"note": self.text, "with_students": self.reaches_students}
+
+
+class AccountReasonForm(AccountNoteForm):
+    note = note_field("Reason", required=True)
+
+
 def _change_grant(account: Account, admin: User, form: GrantForm) -> None:
-    change_grant(account=account, admin=admin, terms=form.new_terms(), months=form.cleaned_data["duration_months"] or 0)
+    months = form.cleaned_data["duration_months"] or 0
+    note = validate(Note, {"note": form.cleaned_data["note"]}).note
+    terms = form.new_terms()
+    change_grant(
+        account=account, admin=admin, terms=terms, months=months, note=note, with_students=form.reaches_students
+    )
 
 
 def _use_personal_unix_user(account: Account, admin: User, form: ActionForm) -> None:
@@ -39,6 +60,10 @@ def _use_personal_unix_user(account: Account, admin: User, form: ActionForm) -> 
 
 def _add_member(account: Account, admin: User, form: ActionForm) -> None:
     add_member(account=account, actor=admin, email=validate(NewMember, form.given()).email)
+
+
+def _remove_member(account: Account, admin: User, form: ActionForm) -> None:
+    remove_member(account=account, actor=admin, email=validate(NewMember, form.given()).email)
 
 
 @admin.register(Account)
@@ -65,25 +90,26 @@ class AccountAdmin(BaseAdmin):
             _change_grant,
             offered=lambda row: row.standing != State.CLOSED,
             form=GrantForm,
-            help="It holds for new jobs. An emptied field lifts its limit.",
+            help="It holds for new jobs. An emptied field lifts its limit. The owner gets the figures by mail.",
             in_bulk=False,
+            overwrites=True,
         ),
         Action(
             "suspend",
             "Suspend",
             "Suspended",
-            lambda row, admin, form: lifecycle.suspend(account=row, admin=admin, note=form.text),
+            lambda row, admin, form: lifecycle.suspend(account=row, admin=admin, **form.decision),
             offered=lambda row: row.state in (State.PROVISIONING, State.ACTIVE),
-            form=ReasonForm,
+            form=AccountReasonForm,
             help="New jobs are refused, and those in the gateway wait. Jobs on the cluster go on.",
         ),
         Action(
             "resume",
             "Resume",
             "Resumed",
-            lambda row, admin, form: lifecycle.resume(account=row, admin=admin, note=form.text),
+            lambda row, admin, form: lifecycle.resume(account=row, admin=admin, **form.decision),
             offered=lambda row: row.state == State.SUSPENDED,
-            form=NoteForm,
+            form=AccountNoteForm,
             is_main=True,
         ),
         Action(
@@ -99,7 +125,7 @@ class AccountAdmin(BaseAdmin):
             "remove_member",
             "Remove a member",
             "Member removed",
-            lambda row, admin, form: remove_member(account=row, actor=admin, email=form.cleaned_data["email"]),
+            _remove_member,
             offered=lambda row: row.memberships.exists(),
             form=MemberForm,
             in_bulk=False,
@@ -118,9 +144,9 @@ class AccountAdmin(BaseAdmin):
             "close",
             "Close for good",
             "Closed",
-            lambda row, admin, form: lifecycle.close(account=row, admin=admin, note=form.text),
+            lambda row, admin, form: lifecycle.close(account=row, admin=admin, **form.decision),
             offered=lambda row: row.state != State.CLOSED,
-            form=ReasonForm,
+            form=AccountReasonForm,
             help="Its files stay on the cluster, but can no longer be read through the gateway.",
         ),
     ]
@@ -129,7 +155,8 @@ class AccountAdmin(BaseAdmin):
         return super().get_queryset(request).select_related("site", "owner")
 
     def describe(self, row: Account) -> str:
-        return f"{row.project}, of {row.owner} on {row.site} ({row.state})"
+        course = f", a course of {row.enrolled.count()} students" if row.is_teachers else ""
+        return f"{row.project}, of {row.owner} on {row.site} ({row.state}{course})"
 
     @admin.display(description="owner")
     def person(self, row: Account) -> str:
@@ -142,10 +169,8 @@ class AccountAdmin(BaseAdmin):
         return classes_table(row.grant_json["job_classes"])
 
     def further_terms(self, row: Account) -> str:
-        terms = row.grant.model_dump(exclude={"job_classes"}, exclude_defaults=True)
-        return (
-            "\n".join(f"{GrantForm.base_fields[name].label or name}: {value}" for name, value in terms.items()) or "-"
-        )
+        terms = figures_of(row.grant_json | {"job_classes": []})
+        return "\n".join(f"{what}: {figure}" for what, figure in terms.items()) or "-"
 
     def use(self, row: Account) -> str:
         totals = with_usage(Account.objects.filter(pk=row.pk)).get()

@@ -5,7 +5,8 @@ from django.db.models import F, Q, QuerySet
 
 from accounts.models import Event, User
 from accounts.models.event import UNCOMMON
-from gateway.admin.base import BaseAdmin
+from gateway.admin.base import BaseAdmin, address_filter
+from gateway.portal.progress import in_words
 
 FEW = 5000
 
@@ -25,7 +26,7 @@ class Topic(admin.SimpleListFilter):
 
 
 def _of_person(events: QuerySet[Event], email: str) -> QuerySet[Event]:
-    people = list(User.objects.filter(email=email))
+    people = list(User.objects.filter(address_filter("email", email)))
     events = events.filter(Q(owner__in=people) | Q(actor__in=people))
     if events.order_by()[:FEW].count() == FEW:
         return events
@@ -35,12 +36,21 @@ def _of_person(events: QuerySet[Event], email: str) -> QuerySet[Event]:
 
 @admin.register(Event)
 class EventAdmin(BaseAdmin):
-    list_display = ["created_at", "kind", "subject", "owner", "actor", "site"]
+    list_display = ["created_at", "what", "subject", "owner", "actor", "site"]
     list_filter = [Topic, "site"]
     list_select_related = ["owner", "actor", "site"]
     search_fields = ["subject"]
     search_help_text = "An id, a kind such as account_request.approved, or a mail address."
     ordering = ["-pk"]
+    fields = ["created_at", "what", "details", "subject", "owner", "actor", "site", "account"]
+
+    def what(self, event: Event) -> str:
+        return f"{event.kind.partition('.')[0].replace('_', ' ').capitalize()}: {in_words(event).lower()}"
+
+    def details(self, event: Event) -> str:
+        return "\n".join(
+            f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in event.data.items() if value
+        )
 
     def get_search_results(self, request: object, queryset: Any, search_term: str) -> tuple[Any, bool]:
         """Search events. Each kind of word is looked for in one place only, where an index can help."""

@@ -10,14 +10,14 @@ from django.utils.html import format_html
 from accounts.models import Account, User
 from core.units import format_duration, format_size
 from gateway.admin.actions import Action, NoteForm, ReasonForm
-from gateway.admin.base import BaseAdmin
+from gateway.admin.base import BaseAdmin, address_filter
 from gateway.admin.markup import code
 from jobs.control import actions
 from jobs.control.approvals import approve_job, reject_job
 from jobs.control.lost_jobs import settle_lost
 from jobs.dispatch.payload import JobFiles, job_files
 from jobs.models import ExternalJob, Job
-from jobs.states import State
+from jobs.states import Reason, State
 from sites.job_folder.attempts import wrapper_file
 
 
@@ -38,7 +38,7 @@ def _settle_as(outcome: State) -> Action:
 
 @admin.register(Job)
 class JobAdmin(BaseAdmin):
-    list_display = ["name", "owner", "site", "state", "reason", "size_asked", "scheduler_job_id", "created_at"]
+    list_display = ["name", "owner", "site", "state", "why", "size_asked", "scheduler_job_id", "created_at"]
     list_filter = ["state", "site"]
     search_fields = ["name"]
     search_help_text = "A job's or an account's id, the scheduler's id or name, a mail address, or part of a name."
@@ -64,23 +64,28 @@ class JobAdmin(BaseAdmin):
         Action(
             "hold",
             "Hold",
-            "Hold ordered",
-            lambda row, admin, form: actions.set_hold(job=row, actor=admin, on_hold=True),
-            offered=lambda row: not row.is_final and row.state != State.RUNNING and not row.held_by_admin,
+            "Hold requested",
+            lambda row, admin, form: actions.set_hold(job=row, actor=admin, on_hold=True, note=form.text),
+            form=NoteForm,
+            offered=lambda row: (
+                not row.is_final and (row.tasks or row.state != State.RUNNING) and not row.held_by_admin
+            ),
             help="Only an administrator can then release it.",
         ),
         Action(
             "release",
             "Release",
-            "Release ordered",
+            "Release requested",
             lambda row, admin, form: actions.set_hold(job=row, actor=admin, on_hold=False),
             offered=lambda row: not row.is_final and (row.on_hold or row.state == State.HELD),
         ),
         Action(
             "cancel",
             "Cancel",
-            "Cancel ordered",
-            lambda row, admin, form: actions.cancel(job=row, actor=admin),
+            "Cancellation requested",
+            lambda row, admin, form: actions.cancel(job=row, actor=admin, note=form.text),
+            form=ReasonForm,
+            help="The owner gets the reason by mail.",
             offered=lambda row: not row.is_final,
         ),
         _settle_as(State.COMPLETED),
@@ -101,13 +106,13 @@ class JobAdmin(BaseAdmin):
             if Job.objects.filter(scheduler_job_id=term).exists():
                 wanted |= Q(scheduler_job_id=term)
             elif "@" in term:
-                wanted = Q(owner__in=list(User.objects.filter(email__icontains=term)))
+                wanted = Q(owner__in=list(User.objects.filter(address_filter("email", term))))
         return queryset.filter(wanted) if term else queryset, False
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        state = ["state", "reason", "detail", "exit_code", "created_at", "started_at", "ended_at"]
+        state = ["state", "detail", "exit_code", "created_at", "started_at", "ended_at"]
         if not obj.is_final:
-            state.insert(3, "login_error")
+            state.insert(2, "login_error")
         sent = ["script", "command", "wrapper", "settings"] if hasattr(obj, "payload") else []  # unless it is erased
         return [
             ("The job", {"fields": ["id", "sender", "account", "size_asked", "site", "scheduler_job_id", "where"]}),
@@ -117,7 +122,10 @@ class JobAdmin(BaseAdmin):
         ]
 
     def describe(self, job: Job) -> str:
-        return f"{job.name}, of {job.owner}: {self.size_asked(job)} ({job.state})"
+        return f"{job.name}, of {job.owner}: {self.size_asked(job)} ({job.get_state_display().lower()})"
+
+    def why(self, job: Job) -> str:
+        return Reason(job.reason).meaning if job.reason else ""
 
     def sender(self, job: Job) -> str:
         return job.owner.email

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 
+from accounts.grants.differences import present_against_asked
 from accounts.models import Account, AccountRequest
 from accounts.permissions import filter_administered
 from accounts.requests import review
@@ -19,7 +20,6 @@ from gateway.admin.capacity import capacity
 from gateway.admin.grant_forms import ApprovalForm
 from gateway.admin.markup import classes_table, highlighted, link, table
 from jobs.usage.account_totals import with_usage
-from sites.specs.wording import amount
 
 State = AccountRequest.State
 
@@ -30,7 +30,7 @@ class QuestionForm(NoteForm):
 
 @admin.register(AccountRequest)
 class AccountRequestAdmin(BaseAdmin):
-    list_display = ["project", "kind", "applicant", "site", "state", "tutor_email", "duration_months", "has_waited"]
+    list_display = ["project", "kind", "applicant", "site", "state", "tutor_email", "has_waited"]
     list_filter = ["state", "kind", "site"]
     search_fields = ["project", "applicant__email", "tutor_email"]
     row_actions = [
@@ -88,11 +88,17 @@ class AccountRequestAdmin(BaseAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         asked = ["duration_months", "personal_data", "max_gpus_in_use", "gpu_hours", "terms_version"]
         parts = ["kind", "state", "site", *(name for name in ["account", "description", *asked] if getattr(obj, name))]
-        shown_if = {"asks_for": obj.job_classes, "worth_noting": obj.warnings, "for_whom": obj.students}
+        is_compared = obj.is_open and obj.kind == AccountRequest.Kind.EXTENSION
+        shown_if = {
+            "changes": is_compared,
+            "asks_for": obj.job_classes and not is_compared,
+            "worth_noting": obj.warnings,
+            "for_whom": obj.students or (is_compared and obj.account.is_teachers),
+        }
         parts += [name for name, value in shown_if.items() if value]
         return [
-            ("The request", {"fields": parts + (["granted_so_far"] if obj.account and obj.is_open else [])}),
-            ("The people and the site", {"fields": ["who_asks", "tutor", "tutors_word", "capacity"]}),
+            ("The request", {"fields": parts}),
+            ("The people and the site", {"fields": ["who_asks", "tutor", "tutors_decision", "capacity"]}),
             ("The applicant so far", {"fields": ["their_accounts", "their_other_requests"], "classes": ["broad"]}),
             ("The log", {"fields": ["history"], "classes": ["broad"]}),
         ]
@@ -101,16 +107,10 @@ class AccountRequestAdmin(BaseAdmin):
         notes = [warning["detail"] for warning in row.warnings]
         if review.tutor_is_unconfirmed(row):
             notes.insert(0, f"Is the tutor, {row.tutor_email}, an employee?")
-        classes = [
-            ", ".join(amount(part, getattr(each, part)) for part in ("gpus", "memory", "disk")) for each in row.classes
-        ]
-        return format_html(
-            "{} Months: {}. {} {}",
-            row.summary,
-            row.duration_months,
-            "; ".join(classes),
-            highlighted(" ".join(notes)) if notes else "",
-        )
+        if row.kind == AccountRequest.Kind.EXTENSION and row.account and row.account.is_teachers:
+            notes.append(f"It reaches the course's {row.account.enrolled.count()} students too.")
+        changes = self.changes(row) if row.is_open and present_against_asked(row) else ""
+        return format_html("{} {} {}", row.summary, highlighted(" ".join(notes)) if notes else "", changes)
 
     def has_waited(self, row: AccountRequest) -> str:
         return timesince(row.waiting_since, depth=1) if row.is_open else ""
@@ -118,13 +118,17 @@ class AccountRequestAdmin(BaseAdmin):
     def asks_for(self, row: AccountRequest) -> str:
         return classes_table(row.job_classes)
 
-    def granted_so_far(self, row: AccountRequest) -> str:
-        return classes_table(row.account.grant_json["job_classes"]) if row.account else ""
+    @admin.display(description="present against asked")
+    def changes(self, row: AccountRequest) -> str:
+        lines = [[each.what, each.before, each.after] for each in present_against_asked(row)]
+        return table(["What", "Present", "Asked"], lines)
 
     def worth_noting(self, row: AccountRequest) -> str:
         return format_html_join("", "<p>{}</p>", ([highlighted(warning["detail"])] for warning in row.warnings))
 
     def for_whom(self, row: AccountRequest) -> str:
+        if row.account and row.kind == AccountRequest.Kind.EXTENSION:
+            return f"The teacher and the course's {row.account.enrolled.count()} students"
         return f"{len(row.students)}: {', '.join(row.students)}"
 
     @admin.display(description="applicant")
@@ -140,7 +144,7 @@ class AccountRequestAdmin(BaseAdmin):
         return f"{row.tutor_email} (employee)" if row.tutor_email else "None is needed."
 
     @admin.display(description="tutor's decision")
-    def tutors_word(self, row: AccountRequest) -> str:
+    def tutors_decision(self, row: AccountRequest) -> str:
         if row.tutor_agreed_at:
             return f"Agreed on {row.tutor_agreed_at:%F}.\n{row.tutor_note}".strip()
         return "Has not agreed." if row.tutor_email else "-"
@@ -160,7 +164,7 @@ class AccountRequestAdmin(BaseAdmin):
             "-created_at"
         )
         lines = [[link(each), f"{each.created_at:%F}", each.get_state_display(), each.note] for each in others[:20]]
-        return table(["Project", "Sent", "State", "Last word"], lines)
+        return table(["Project", "Sent", "State", "Latest note"], lines)
 
     def capacity(self, row: AccountRequest) -> str:
         return capacity(row.site)

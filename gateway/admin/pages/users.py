@@ -61,6 +61,7 @@ class UserAdmin(BaseAdmin):
             form=RolesForm,
             is_main=True,
             in_bulk=False,
+            overwrites=True,
         ),
         Action(
             "block",

@@ -11,11 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
+from accounts.grants.courses import add_students, remove_student
 from accounts.grants.members import add_member, remove_member
 from accounts.models import Account
-from accounts.permissions import visible_accounts
+from accounts.permissions import require_teacher, visible_accounts
 from accounts.requests.submit import request_extension
-from accounts.schemas import Extension, NewMember
+from accounts.schemas import Extension, NewMember, NewStudents
 from core.validation import validate
 from gateway.api import examples
 from gateway.api.accounts.requests import AccountRequestSerializer
@@ -49,6 +50,12 @@ class AccountSerializer(ResponseSerializer):
 
 class MemberSerializer(ResponseSerializer):
     email = serializers.CharField(source="user.email")
+    created_at = serializers.DateTimeField()
+
+
+class StudentSerializer(ResponseSerializer):
+    email = serializers.CharField(source="owner.email")
+    state = serializers.ChoiceField(Account.State.values, source="standing", help_text="Of their account.")
     created_at = serializers.DateTimeField()
 
 
@@ -132,4 +139,33 @@ class Accounts(OpenToAccountTokens, AccountFiles, ReadOnlyModelViewSet[Account])
         """Remove a member, or leave. Their jobs go on."""
         account = self.get_object()
         remove_member(account=account, email=validate(NewMember, {"email": email}).email, actor=caller(request))
+        return Response(status=204)
+
+    @extend_schema(responses=StudentSerializer(many=True), filters=False)
+    @action(detail=True, allows_account_token=False)
+    def students(self, request: Request, pk: str) -> Response:
+        """List a course's students. For its teacher and the administrators."""
+        course = self.get_object()
+        require_teacher(course, caller(request))
+        page = self.paginate_queryset(course.enrolled.select_related("owner", "site"))
+        return self.get_paginated_response(StudentSerializer(page, many=True).data)
+
+    @extend_schema(
+        request=NewStudents, responses={204: None, 202: AccountRequestSerializer}, examples=[examples.STUDENTS]
+    )
+    @students.mapping.post
+    def add_students(self, request: Request, pk: str) -> Response:
+        """Add students to a course. 202 returns a request: the course would be larger than was approved."""
+        course = self.get_object()
+        addresses = validate(NewStudents, body(request)).students
+        if waiting := add_students(course=course, addresses=addresses, actor=caller(request)):
+            return Response(AccountRequestSerializer(waiting).data, status=202)
+        return Response(status=204)
+
+    @extend_schema(parameters=[OpenApiParameter("email", str, OpenApiParameter.PATH)], responses={204: None})
+    @action(detail=True, methods=["delete"], url_path="students/(?P<email>[^/]+)", allows_account_token=False)
+    def remove_student(self, request: Request, pk: str, email: str) -> Response:
+        """Remove a student from a course, which closes their account."""
+        course = self.get_object()
+        remove_student(course=course, email=validate(NewMember, {"email": email}).email, actor=caller(request))
         return Response(status=204)

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import http_date, parse_etags
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -88,7 +88,7 @@ def archive(request: Request, place: Folder) -> HttpResponseBase:
     return with_body(request, reply, pack_folder(place, query["path"], query["format"]))
 
 
-def with_body(request: Request, reply: HttpResponseBase, chunks: Chunks) -> HttpResponseBase:
+def with_body(request: Request | HttpRequest, reply: HttpResponseBase, chunks: Chunks) -> HttpResponseBase:
     if isinstance(reply, StreamingHttpResponse) and request.method != "HEAD":
         reply.streaming_content = started(_in_small_pieces(chunks))
         reply["X-Accel-Buffering"] = "no"  # or nginx would spool a download, and hold a log back

@@ -13,7 +13,7 @@ from gateway.api.bodies import body_reader, stated_length
 from gateway.api.codes import HttpCode
 from gateway.api.files import serializers as shapes
 from jobs.files.paths import clean_name
-from jobs.files.upload import Upload, progress_of, receive
+from jobs.files.upload import NO_FILE, Upload, progress_of, receive
 
 _CONTENT_RANGE = re.compile(r"\s*bytes[ =]+(?:\*|([0-9]{1,18})-([0-9]{1,18}))/([0-9]{1,18})\s*", re.I)
 
@@ -22,7 +22,9 @@ def upload_file(request: Request, account: Account, routed: str) -> Response:
     path = shapes.path_of(request, routed, clean_name)
     query = shapes.query_of(request, shapes.UploadQuerySerializer)
     part, total = _part(request)
-    upload = Upload(caller(request), path, total, version=query.pop("upload", ""), **query)
+    upload = Upload(
+        caller(request), path, total, version=query.pop("upload", ""), replaces=_condition(request), **query
+    )
     if part is None:
         progress = progress_of(account=account, upload=upload)
     else:
@@ -30,6 +32,12 @@ def upload_file(request: Request, account: Account, routed: str) -> Response:
     if progress.entry is None:
         return Response(shapes.UploadProgressSerializer(progress).data, status=202)
     return Response(shapes.FileEntrySerializer(progress.entry).data, status=201 if progress.is_new else 200)
+
+
+def _condition(request: Request) -> str | None:
+    if request.headers.get("If-None-Match", "").strip() == "*":
+        return NO_FILE
+    return request.headers.get("If-Match", "").strip().removeprefix("W/").strip('"') or None
 
 
 def _part(request: Request) -> tuple[range | None, int]:

@@ -25,6 +25,10 @@ from jobs.files.upload import unpack
 CONTENT_RANGE = shapes.header(
     "Content-Range", "`bytes FIRST-LAST/TOTAL` for a part. `bytes */TOTAL`, with no body, asks how much has arrived."
 )
+CONDITIONS = [
+    shapes.header("If-Match", "An `ETag`. Any other version of the file is kept, and the answer is 409."),
+    shapes.header("If-None-Match", "`*` keeps a file that exists, and the answer is 409."),
+]
 
 
 class AccountFiles(GenericViewSet[Account]):
@@ -42,7 +46,7 @@ class AccountFiles(GenericViewSet[Account]):
 
     @extend_schema(
         operation_id="accounts_files_upload",
-        parameters=[shapes.PATH, shapes.UploadQuerySerializer, CONTENT_RANGE],
+        parameters=[shapes.PATH, shapes.UploadQuerySerializer, CONTENT_RANGE, *CONDITIONS],
         request=shapes.UPLOAD_BODY,
         responses={200: FileEntrySerializer, 201: FileEntrySerializer, 202: shapes.UploadProgressSerializer},
     )

@@ -46,6 +46,7 @@ class JobSerializer(ResponseSerializer):
     requested = OptionalText(
         source="pending_action", help_text="A `cancel`, `hold` or `release` that is not carried out yet."
     )
+    held_by_admin = serializers.BooleanField(help_text="Only an administrator can release it.")
     account = serializers.UUIDField(source="account_id")
     owner = serializers.CharField()
     labels = serializers.DictField(child=serializers.CharField(allow_blank=True))

@@ -92,18 +92,18 @@ class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, Termi
             result = DryRun(Verdict(list(refusal.problems), []))
         return Response(VerdictSerializer(result).data)
 
-    @extend_schema(request=None, responses={200: JobSerializer, 202: JobSerializer})
+    @extend_schema(request=Note, responses={200: JobSerializer, 202: JobSerializer})
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Cancel a job. 202 means that the request is stored: the state is `cancelled` only once the job is gone."""
         job = self.get_object()
-        actions.cancel(job=job, actor=caller(request))
+        actions.cancel(job=job, actor=caller(request), note=validate(Note, body(request)).note)
         return Response(job_as_json(job), status=200 if job.is_final else 202)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def hold(self, request: Request, pk: str) -> Response:
-        """Keep a waiting job from starting."""
+        """Keep a waiting job from starting. Of an array that is running, the waiting tasks are held."""
         return self._set_hold(on_hold=True)
 
     @extend_schema(request=None, responses={202: JobSerializer})

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from contextlib import closing
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +13,13 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from accounts.auth.setup import setup_warnings
 from gateway.cli.apps import new_app
 from sites.discovery.discover import draft_profile, find_scheduler, take_survey
 from sites.discovery.survey import is_plain
-from sites.doctor import Outcome, examine
+from sites.doctor import Finding, Outcome, examine
 from sites.models import Site
-from sites.profiles.loading import profile_text
+from sites.profiles.loading import parse_profile, profile_text
 from sites.registry import save_site, unsaved_site
 from sites.schedulers.records import UnreadableOutput
 from sites.schedulers.registry import SCHEDULERS
@@ -92,6 +94,7 @@ def discover(
         except (SshError, UnreadableOutput) as error:
             sys.exit(details_of(error))
     print(text, end="")
+    _warn(setup_warnings("this cluster", parse_profile(text)))
     print(f"{text.count('CHECK:')} places are marked CHECK. Read them, then run `jobgate site add`.", file=sys.stderr)
 
 
@@ -149,7 +152,8 @@ def doctor(
 ) -> None:
     """Check each link from the gateway to a job, and give the fix for each failure. Exit with 1 if there is one."""
     counts: Counter[Outcome] = Counter()
-    for finding in examine(_named(name), job_seconds=wait if job else None):
+    site = _named(name)
+    for finding in chain(examine(site, job_seconds=wait if job else None), setup_warnings(site.name, site.profile)):
         counts[finding.outcome] += 1
         _show(f"{finding.outcome:8} {finding.check:16} {finding.detail}")
         if finding.fix:
@@ -186,6 +190,12 @@ def _save(site: Site, profile: str | None, context: typer.Context) -> None:
     changes = _connection(context) | ({} if profile is None else {"profile_text": profile_text(profile)})
     for warning in save_site(site, **changes):
         print(f"Warning: {warning}", file=sys.stderr)
+    _warn(setup_warnings(site.name, site.profile))
+
+
+def _warn(findings: list[Finding]) -> None:
+    for finding in findings:
+        print(f"Warning: {finding.detail} {finding.fix}", file=sys.stderr)
 
 
 def _connection(context: typer.Context) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The form of an account request: for a new account, for more, and for changing either."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django import forms
@@ -9,10 +10,11 @@ from pydantic import BaseModel
 
 from accounts.models import AccountRequest, User
 from accounts.requests.rules import check_request_rules
+from accounts.schemas import NewStudents
 from accounts.users.users import is_employee
 from core.errors import Malformed
 from core.validation import validate
-from gateway.portal.forms.base import Form, Paragraphs, text
+from gateway.portal.forms.base import Form, Paragraphs, address, text
 from sites.models import Site
 from sites.specs.grant import JobClass
 
@@ -25,7 +27,27 @@ STAND_INS: dict[str, Any] = {"project": "?", "duration_months": 1}
 CLASS_STAND_INS = {"gpus": 1, "memory": "1M", "disk": "1M"}
 
 
-class RequestForm(Form):
+class StudentsForm(Form):
+    """The part of a form that takes a pasted list. Nothing is sent before the person has seen what was read from it."""
+
+    @property
+    def students_read(self) -> list[str]:
+        with suppress(Malformed):
+            return validate(NewStudents, {"students": self["students"].value() or ""}).students
+        return []
+
+    def require_students_shown(self) -> None:
+        read = self.students_read if "students" in self.fields else []
+        if read and read != self.data.get("students_shown", "").split():
+            self.add_error("students", "Check the addresses that were read, below, and then send the form again.")
+
+
+def students_field(*, required: bool) -> Paragraphs:
+    help_text = "Paste them from a spreadsheet or a mail. Names and other columns may stay."
+    return Paragraphs(label="Students' mail addresses", required=required, rows=5, help_text=help_text)
+
+
+class RequestForm(StudentsForm):
     def __init__(self, data: QueryDict | None, *, site: Site, classes: Sequence[dict[str, Any]], **options: Any):
         super().__init__(data, **options)
         self.site = site
@@ -66,25 +88,29 @@ class RequestForm(Form):
             return None
         with self.showing_refusals():
             try:
-                wish = validate(shape, self.wish())
+                contents = validate(shape, self.contents())
             except Malformed as malformed:
                 self.show(malformed.problems)  # which takes these fields out of `given`
-                wish = validate(shape, self.wish())
-            errors, warnings = check_request_rules(draft(wish))
+                contents = validate(shape, self.contents())
+            errors, warnings = check_request_rules(draft(contents))
             unread = set(self.errors) | (self.fields.keys() - self.given.keys() if self.step else set())
             self.show([error for error in errors if self.field_of(error) not in unread], warnings)
-            return wish if self.is_sent and not self.errors else None
+            if self.is_sent and not self.errors:
+                self.require_students_shown()
+            return contents if self.is_sent and not self.errors else None
         return None
 
-    def wish(self) -> dict[str, Any]:
+    def contents(self) -> dict[str, Any]:
         given = self.given
-        wish = {name: value for name, value in STAND_INS.items() if name in self.fields and self.fields[name].required}
-        wish |= {name: value for name, value in given.items() if not name.startswith("job_classes-")}
-        wish["job_classes"] = [
+        contents = {
+            name: value for name, value in STAND_INS.items() if name in self.fields and self.fields[name].required
+        }
+        contents |= {name: value for name, value in given.items() if not name.startswith("job_classes-")}
+        contents["job_classes"] = [
             CLASS_STAND_INS | {part: given[_name(index, part)] for part in PARTS if _name(index, part) in given}
             for index in range(self.row_count)
         ]
-        return wish
+        return contents
 
 
 class AccountForm(RequestForm):
@@ -92,17 +118,11 @@ class AccountForm(RequestForm):
     description = Paragraphs(label="What will you compute?", required=False, rows=4)
     duration_months = forms.IntegerField(label="Months", initial=6)
     personal_data = forms.BooleanField(label="The project handles personal data", required=False)
-    tutor_email = forms.CharField(
-        label="Your tutor's mail address",
-        widget=forms.EmailInput,
+    tutor_email = address(
+        "Your tutor's mail address",
         help_text="An employee who supervises the project. They get one mail, and need no account.",
     )
-    students = Paragraphs(
-        label="Students' mail addresses",
-        required=False,
-        rows=5,
-        help_text="Paste them from a spreadsheet or a mail. Names and other columns may stay.",
-    )
+    students = students_field(required=False)
     max_gpus_in_use = forms.IntegerField(
         label="GPUs at once, for each account", required=False, help_text="In a course, by default the largest class."
     )
@@ -133,7 +153,7 @@ class Acceptance(forms.CheckboxInput):
 
 class NewAccountForm(AccountForm):
     def __init__(self, data: QueryDict | None, *, sites: Sequence[Site], **options: Any) -> None:
-        super().__init__(data, classes=[{"gpus": 1}], **options)
+        super().__init__(data, **{"classes": [{"gpus": 1}], **options})
         choices = [(site.name, site.profile.title or site.name) for site in sites]
         self.fields["site"] = forms.ChoiceField(label="Cluster", choices=choices, initial=self.site.name)
         if len(sites) == 1:
@@ -144,8 +164,8 @@ class NewAccountForm(AccountForm):
             error_messages={"required": "An account needs your acceptance of the terms."},
         )
 
-    def wish(self) -> dict[str, Any]:
-        return {"site": self.site.name} | super().wish()
+    def contents(self) -> dict[str, Any]:
+        return {"site": self.site.name} | super().contents()
 
 
 class ExtensionForm(RequestForm):

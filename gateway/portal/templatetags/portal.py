@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from urllib.parse import quote
 
 from django import template
 from django.http import HttpRequest
@@ -9,10 +10,13 @@ from django.template.defaultfilters import floatformat
 from django.utils import timezone
 from django.utils.html import format_html
 
+from accounts.grants.differences import present_against_asked
 from accounts.models import AccountRequest, User
 from accounts.permissions import accounts_tutored_by
-from core.units import format_duration
+from core.units import format_duration, readable_size
+from jobs.files.paths import as_bytes
 from jobs.models import Job
+from jobs.states import TaskStatus
 from sites.profiles.model import Gpu, Nodes, Profile
 
 register = template.Library()
@@ -48,6 +52,11 @@ def badge(state: str) -> str:
 
 
 @register.filter
+def in_words(code: str) -> str:
+    return code.replace("_", " ")
+
+
+@register.filter
 def day(at: datetime) -> str:
     return format_html('<time datetime="{}">{}</time>', f"{at:%F}", f"{at.day} {at:%b %Y}")
 
@@ -60,7 +69,17 @@ def moment(at: datetime) -> str:
 @register.filter
 def size(mib: int) -> str:
     unit, factor = ("T", 2**20) if mib >= 2**20 else ("G", 2**10) if mib >= 2**10 else ("M", 1)
-    return f"{round(mib / factor, 1):g}{unit}"
+    return f"{round(mib / factor, 2 if unit == 'T' else 1):g}{unit}"
+
+
+register.filter("exact_size", readable_size)
+register.filter("changes_asked", present_against_asked)
+
+
+@register.filter
+def quoted_path(path: str) -> str:
+    """Escape a path for a URL, with the exact bytes of a name that is not UTF-8."""
+    return quote(as_bytes(path))
 
 
 @register.filter
@@ -71,7 +90,7 @@ def duration(seconds: float) -> str:
 
 
 @register.filter
-def run_time(job: Job) -> str:
+def run_time(job: Job | TaskStatus) -> str:
     if not job.started_at or not (job.ended_at or job.state == "running"):
         return ""
     return duration(max(0, ((job.ended_at or timezone.now()) - job.started_at).total_seconds()))

@@ -30,7 +30,9 @@ class AnswerForm(Form):
 
 class DecisionForm(Form):
     note = Paragraphs(
-        label="A note, or your question", required=False, help_text="The applicant and the administrators see it."
+        label="A note, your question, or why you decline",
+        required=False,
+        help_text="The applicant and the administrators see it.",
     )
     revision = forms.IntegerField(widget=forms.HiddenInput)
     decision = forms.ChoiceField(choices=OUTCOMES.items(), widget=forms.HiddenInput)
@@ -41,6 +43,9 @@ class DecisionForm(Form):
             return None
         words = self.given
         decision = words.pop("decision")
+        if decision == "reject" and "note" not in words:
+            self.add_error("note", "Say why you decline, so that the applicant knows what to do next.")
+            return None
         with self.showing_refusals():
             if decision == "approve":
                 review.approve(request=asked, actor=actor, approval=validate(Approval, words))

@@ -2,10 +2,10 @@
 
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.grants import members
@@ -15,16 +15,17 @@ from accounts.permissions import visible_accounts
 from accounts.provisioning.disk_usage import why_too_full
 from accounts.schemas import NewMember
 from core.validation import validate
+from gateway.form_posts.resend import ask_first
 from gateway.portal.charts import usage_chart
-from gateway.portal.forms.base import Form
+from gateway.portal.forms.base import Form, address
+from gateway.portal.progress import history_of
 from gateway.portal.views.base import announced, form_page, page
 from jobs.usage.gpu_hours import usage_of
 
 
 class MemberForm(Form):
-    email = forms.CharField(
-        label="A new member's mail address",
-        widget=forms.EmailInput,
+    email = address(
+        "A new member's mail address",
         help_text="Members share the workspace and the grant. A student joins once an employee agrees.",
     )
 
@@ -51,6 +52,10 @@ def add_member(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 def remove_member(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     account = get_object_or_404(visible_accounts(user), pk=pk)
     email = validate(NewMember, {"email": request.POST.get("email", "")}).email
+    title, button = ("Leave the account?", "Leave") if email == user.email else (f"Remove {email}?", "Remove")
+    text = f"{email} can then no longer use {account.project} or its files. Their jobs go on."
+    if question := ask_first(request, title, text, button, reverse("account", args=[pk])):
+        return question
     with announced(request, f"{email} is no longer a member."):
         members.remove_member(account=account, email=email, actor=user)
     return redirect("overview") if email == user.email else redirect("account", pk)
@@ -72,6 +77,8 @@ def _show(request: HttpRequest, user: User, account: Account, form: Form) -> Htt
         members=members,
         waiting=account.requests.filter(applicant=user, state__in=AccountRequest.OPEN).order_by("created_at"),
         is_owner=is_owner,
+        has_files=(is_owner or user in members) and account.standing != Account.State.CLOSED,
+        history=history_of(account),
         may_submit=(is_owner or user in members) and not why_unusable(account),
         may_manage=is_owner or user.administers(account.site_id),
     )

@@ -12,8 +12,9 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from core.errors import Conflict, Forbidden, Refusal
+from core.errors import Conflict, Forbidden, Refusal, Unavailable
 from gateway.portal.forms.base import Form
+from jobs.codes import FileCode
 
 View = Callable[..., HttpResponseBase]
 
@@ -39,17 +40,23 @@ def page(*methods: str) -> Callable[[View], View]:
 def _to_sign_in(request: HttpRequest) -> HttpResponse:
     if "HX-Request" not in request.headers:
         return redirect_to_login(request.get_full_path())
-    # The sign-in page must not land inside another. A form is not reloaded, as that would lose what was typed.
-    return HttpResponseForbidden(headers={"HX-Refresh": "true" if request.method == "GET" else "false"})
+    return HttpResponseForbidden(headers={"HX-Refresh": "true"})  # the sign-in page must not land inside another
 
 
 def refusal_page(request: HttpRequest, title: str, refusal: Refusal) -> HttpResponse:
-    status = {Forbidden: 403, Conflict: 409}.get(type(refusal), 422)
+    statuses = {Forbidden: 403, Conflict: 409, Unavailable: 503}
+    status = next((status for kind, status in statuses.items() if isinstance(refusal, kind)), 422)
+    if refusal.problems[0].code == FileCode.FILE_NOT_FOUND:
+        status = 404
     return render(request, "portal/refusal.html", {"title": title, "problems": refusal.problems}, status=status)
 
 
-def form_page(request: HttpRequest, template: str, form: Form, **context: Any) -> HttpResponse:
-    return render(request, f"portal/{template}.html", {"form": form, **context}, status=422 if form.failed else 200)
+def form_page(
+    request: HttpRequest, template: str, form: Form, *, has_acted: bool = False, **context: Any
+) -> HttpResponse:
+    """Render a form's page. With `has_acted`, posting the form again gets this page and does nothing."""
+    status = 201 if has_acted else 422 if form.failed else 200
+    return render(request, f"portal/{template}.html", {"form": form, **context}, status=status)
 
 
 @contextmanager

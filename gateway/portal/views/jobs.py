@@ -1,38 +1,45 @@
-"""A job's page. Its state and its log are parts that the browser asks for again until the job has ended."""
+"""A job's page, and its buttons. The browser asks for its state again until the job has ended."""
 
 import hashlib
 from typing import Any
 from uuid import UUID
 
-from django import forms
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from accounts.models import User
-from core.errors import Refusal, Unavailable
+from accounts.permissions import uses_account
+from core.validation import validate
+from gateway.form_posts.resend import ask_first
 from gateway.portal.charts import job_plots
-from gateway.portal.forms.base import Form
 from gateway.portal.progress import history_of
 from gateway.portal.views.base import announced, page
+from gateway.portal.views.job_log import choose_log
 from jobs.control import actions
-from jobs.logs.read import as_on_a_terminal, last_bytes
 from jobs.models import Job, Payload
-from jobs.permissions import may_control, visible_jobs
+from jobs.permissions import may_control, require_control, visible_jobs
+from jobs.schemas import JobChanges
+from jobs.states import State
+from jobs.submission.resubmit import resubmit
+from jobs.tracking.array_tasks import failed_first
 from jobs.usage.measurements import usage_of_job
 
-TAIL_BYTES = 64 << 10
-
-
-class LogChoice(Form):
-    stream = forms.ChoiceField(choices=[("stdout", "Output"), ("stderr", "Errors")], required=False)
-    task = forms.IntegerField(required=False)
+TASKS_ON_A_PAGE = 50
 
 
 @page("GET")
 def job_page(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     job = _find(user, pk)
-    context = {"payload": Payload.objects.filter(job=job).first(), "choice": _choice(request, job)}
-    return render(request, "portal/job.html", _standing(job, user) | _usage(job) | context)
+    payload = Payload.objects.filter(job=job).first()
+    context = {
+        "payload": payload,
+        "folder": payload.launch.workdir if payload and uses_account(user, job.account) else None,
+        "choice": choose_log(request, job),
+        "or_output": None if "stream" in request.GET else "yes",
+    }
+    return render(request, "portal/job.html", _standing(job, user) | _tasks(request, job) | _usage(job) | context)
 
 
 @page("GET")
@@ -45,28 +52,20 @@ def job_state(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     standing = _standing(job, user)
     if request.GET.get("seen") == standing["version"]:
         return HttpResponse(status=204)
-    return render(request, "portal/parts/job_update.html", standing | _usage(job))
-
-
-@page("GET")
-def job_log(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    job = _find(user, pk)
-    context: dict[str, Any] = {"job": job, "choice": _choice(request, job), "goes_on": not job.is_final}
-    try:
-        start, tail = last_bytes(job, TAIL_BYTES, reader=user, **context["choice"])
-        end = start + len(tail)
-        if request.GET.get("seen") == str(end) and not job.is_final:
-            return HttpResponse(status=204)
-        context |= {"text": as_on_a_terminal(tail.decode(errors="replace")), "is_cut": bool(start), "seen": end}
-    except Refusal as refusal:
-        context |= {"problem": refusal.problems[0], "goes_on": isinstance(refusal, Unavailable)}
-    return render(request, "portal/parts/log.html", context)
+    if job.state == State.FAILED and not request.GET.keys() & {"stream", "task"}:
+        return HttpResponse(headers={"HX-Refresh": "true"})  # so that it opens on its error
+    return render(request, "portal/parts/job_update.html", standing | _tasks(request, job) | _usage(job))
 
 
 @page("POST")
 def cancel(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    job = _find(user, pk)
+    require_control(job, user)
+    text = "It is stopped, and cannot be continued. What it has written stays."
+    if question := ask_first(request, f"Cancel {job.name}?", text, "Cancel the job", reverse("job", args=[pk])):
+        return question
     with announced(request, "Cancellation requested."):
-        actions.cancel(job=_find(user, pk), actor=user)
+        actions.cancel(job=job, actor=user)
     return redirect("job", pk)
 
 
@@ -77,12 +76,22 @@ def set_hold(request: HttpRequest, user: User, pk: UUID, on_hold: bool) -> HttpR
     return redirect("job", pk)
 
 
+@page("POST")
+def run_again(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    changes = validate(JobChanges, {"only_failed": "only_failed" in request.POST})
+    return redirect("job", resubmit(job=_find(user, pk), sender=user, changes=changes).pk)
+
+
 def _find(user: User, pk: UUID) -> Job:
     return get_object_or_404(visible_jobs(user), pk=pk)
 
 
-def _choice(request: HttpRequest, job: Job) -> dict[str, Any]:
-    return {"stream": "stdout"} | ({"task": job.tasks[0]} if job.tasks else {}) | LogChoice(request.GET).given
+def _tasks(request: HttpRequest, job: Job) -> dict[str, Any]:
+    if not job.tasks:
+        return {}
+    state = request.GET.get("state")
+    tasks = [(number, task) for number, task in failed_first(job).items() if state in (None, task.state)]
+    return {"tasks": Paginator(tasks, TASKS_ON_A_PAGE).get_page(request.GET.get("page"))}
 
 
 def _usage(job: Job) -> dict[str, Any]:
@@ -97,6 +106,14 @@ def _usage(job: Job) -> dict[str, Any]:
 
 def _standing(job: Job, user: User) -> dict[str, Any]:
     history = history_of(job)
-    facts = (job.state, job.detail, job.pending_action, job.on_hold, job.scheduler_job_id, history[-1:])
-    version = hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
-    return {"job": job, "history": history, "version": version, "may_control": may_control(job, user)}
+    counts = job.task_counts or {}
+    facts = (job.state, job.detail, job.pending_action, job.on_hold, job.scheduler_job_id, counts, history[-1:])
+    return {
+        "job": job,
+        "history": history,
+        "version": hashlib.sha256(repr(facts).encode()).hexdigest()[:12],
+        "may_control": may_control(job, user),
+        "may_hold": not job.held_by_admin or user.administers(job.site_id),
+        "may_run_again": job.is_final and not job.interactive and uses_account(user, job.account),
+        "has_failed_tasks": State.COMPLETED in counts and len(counts) > 1,
+    }

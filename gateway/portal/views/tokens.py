@@ -12,6 +12,7 @@ from accounts.models import User
 from accounts.permissions import accounts_used_by
 from accounts.users.tokens import TokenSpec, add_token, revoke_token
 from core.validation import validate
+from gateway.form_posts.resend import ask_first
 from gateway.portal.forms.base import Form, account_choice, posted, text
 from gateway.portal.views.base import announced, form_page, page
 
@@ -45,12 +46,16 @@ def tokens(request: HttpRequest, user: User) -> HttpResponse:
             _token, secret = add_token(user=user, spec=validate(TokenSpec, form.given))
             form = TokenForm(None, user)
     rows = user.tokens.select_related("account").order_by("-created_at")
-    return form_page(request, "tokens", form, tokens=rows, secret=secret, url=settings.PUBLIC_URL, now=timezone.now())
+    context = {"tokens": rows, "secret": secret, "url": settings.PUBLIC_URL, "now": timezone.now()}
+    return form_page(request, "tokens", form, has_acted=bool(secret), **context)
 
 
 @page("POST")
 def revoke(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     token = get_object_or_404(user.tokens, pk=pk)
+    text = "Programs that use it stop working at once."
+    if question := ask_first(request, f"Revoke the token “{token.name}”?", text, "Revoke the token", "/tokens"):
+        return question
     with announced(request, f"The token “{token.name}” is revoked."):
         revoke_token(token=token, actor=user)
     return redirect("tokens")

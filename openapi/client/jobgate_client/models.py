@@ -239,6 +239,8 @@ class Job(Struct, kw_only=True):
     scheduler_job_id: str | None
     requested: str | None
     """A `cancel`, `hold` or `release` that is not carried out yet."""
+    held_by_admin: bool
+    """Only an administrator can release it."""
     account: str
     owner: str
     labels: dict[str, str]

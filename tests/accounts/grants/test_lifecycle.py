@@ -91,7 +91,7 @@ def test_notices_come_once_and_results_stay_readable_after_the_end(account, job,
     assert (ending_in(account, -1), account.state) == (["Ended"], "expired")
     assert refused(student.post("/jobs", JOB.value), 422) == [("account_expired", "account")]
     assert student.get(f"{job}/logs").status_code == 200
-    assert (ending_in(account, -31), account.state) == (["Files to remove on demo"], "closed")
+    assert (ending_in(account, -31), account.state) == (["Closed", "Files to remove on demo"], "closed")
     assert refused(student.get(f"{job}/logs"), 409) == [("account_closed", None)]
 
 

@@ -183,8 +183,9 @@ def test_holding_cancelling_and_settling(job, student, desk):
     desk.take("release", row)
     assert not row.on_hold
     assert "not lost" in desk.take("settle_as_completed", [row])["__all__"][0]
-    desk.take("cancel", row)
+    desk.take("cancel", row, note="It fills the disk.")
     assert row.state == "cancelled"
+    assert "> It fills the disk." in Mail.objects.get(to="student@example.edu", subject__startswith="Cancelled").body
     Job.objects.update(state="lost")
     desk.take("settle_as_failed", row)
     assert (row.state, row.reason, Event.objects.last().actor.email) == ("failed", "settled", "admin@example.edu")

@@ -71,7 +71,7 @@ def test_the_command_gives_them_to_an_administrator(account, administrator, outs
 
 def test_the_portal_offers_them_to_administrators(account, administrator, student):
     def make(visitor, **values):
-        [secret] = [word for word in visitor.send("/tokens", values).text.split() if word.startswith("jg_")]
+        [secret] = [word for word in visitor.send("/tokens", values, 201).text.split() if word.startswith("jg_")]
         return Caller(token=secret)
 
     assert "rights as an administrator" not in Visitor(student).open("/tokens").text

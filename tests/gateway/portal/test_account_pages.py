@@ -45,7 +45,7 @@ def test_a_student_joins_once_the_tutor_agrees_and_can_leave(account, student, t
     deciding.open("/students")
     deciding.send("/students/approve", {"all": ""})
     assert f"{path}/members" not in member.open(path).forms
-    member.send(f"{path}/members/remove", {"email": "outsider@example.edu"})
+    member.confirm(f"{path}/members/remove", {"email": "outsider@example.edu"})
     member.open(path, 404)
 
 
@@ -64,12 +64,12 @@ def test_a_token_for_one_account_is_shown_once_and_can_be_revoked(account, stude
     visitor = Visitor(student)
     visitor.open("/tokens")
     assert "at most 730" in visitor.send("/tokens", {"name": "CI", "days": 9999}, 422).notes["days"]
-    page = visitor.send("/tokens", {"days": 30, "account": account.pk})
+    page = visitor.send("/tokens", {"days": 30, "account": account.pk}, 201)
     [secret] = [word for word in page.text.split() if word.startswith("jg_")]
     assert "no-store" in page.response["Cache-Control"]
     assert [Caller(token=secret).get(path).status_code for path in ("/jobs", "/tokens")] == [200, 403]
     assert secret not in visitor.open("/tokens").text
-    visitor.send(f"/tokens/{student.user.tokens.get(name='CI').pk}/revoke")
+    visitor.confirm(f"/tokens/{student.user.tokens.get(name='CI').pk}/revoke")
     assert Caller(token=secret).get("/jobs").status_code == 401
 
 

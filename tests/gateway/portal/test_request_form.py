@@ -46,7 +46,7 @@ def test_a_request_is_stored_with_the_accepted_terms_and_says_who_is_next(site, 
 
 def test_every_problem_shows_at_once_at_its_field_and_nothing_typed_is_lost(site, visitor):
     typed = filled(site, project="", personal_data="on", tutor_email="student@example.edu", description="Why")
-    typed |= row(0, gpu_memory="40G") | row(1, memory="64")
+    typed |= row(0, gpu_memory="40G") | row(1, name="other", memory="64")
     page = visitor.send(NEW, typed, 422)
     assert page.notes.keys() == {
         *("project", "personal_data", "tutor_email", "job_classes-0-gpu_memory", "job_classes-1-memory")
@@ -101,7 +101,9 @@ def test_an_employee_names_no_tutor_and_can_paste_a_course(site, tutor):
     assert "tutor_email" not in visitor.open(NEW).forms[NEW]
     pasted = "Name\tMail\r\nA One\tA@example.edu\r\nB Two <b@example.edu>\r\n"
     assert "Line 4" in visitor.send(NEW, filled(site, students=f"{pasted}C Three"), 422).notes["students"]
-    assert "An administrator is next" in visitor.send(NEW, {"students": pasted}).text
+    assert "2 addresses were read: a@example.edu b@example.edu" in visitor.send(NEW, {"students": pasted}, 422).text
+    assert not AccountRequest.objects.exists()
+    assert "An administrator is next" in visitor.send(NEW).text
     made = AccountRequest.objects.get()
     assert (made.kind, made.students) == ("course", ["a@example.edu", "b@example.edu"])
 
@@ -148,3 +150,30 @@ def test_asking_for_more_sends_only_what_differs_from_the_grant(account, student
     visitor.send(edit, {"job_classes-0-disk": "1T"})
     more.refresh_from_db()
     assert (more.gpu_hours, more.classes[0].disk) == (50, 1 << 20)
+
+
+def test_an_edit_shows_the_question_and_does_not_overwrite_a_newer_one(waiting, asked, student, tutor):
+    ok(tutor.post(f"{asked}/ask", {"note": "Why so much memory?"}))
+    visitor, edit = Visitor(student), f"/requests/{waiting.pk}/edit"
+    assert "Why so much memory?" in visitor.open(edit).text
+    ok(student.post(f"{asked}/revise", {"description": "From another tab."}))
+    assert "has changed since" in visitor.send(edit, {"project": "Kept"}, 422).text
+    assert ok(student.get(asked))["description"] == "From another tab."
+    visitor.send(edit)
+    assert ok(student.get(asked))["project"] == "Kept"
+
+
+def test_asking_anew_keeps_the_input(waiting, asked, student, tutor, outsider):
+    ok(tutor.post(f"{asked}/reject", {"note": "Too vague."}))
+    [anew] = [href for href in Visitor(student).open(f"/requests/{waiting.pk}").links if "like=" in href]
+    form = Visitor(student).open(anew).forms[NEW]
+    assert (form["project"], form["job_classes-0-memory"]) == (waiting.project, waiting.job_classes[0]["memory"])
+    assert Visitor(outsider).open(anew).forms[NEW]["project"] == ""
+
+
+def test_a_mended_error_leaves_the_summary_and_the_others_stay(site, visitor):
+    form = visitor.send(NEW, filled(site, project="") | row(0, memory="64"), 422).forms[NEW]
+    check = form | {"step": "check", "was_sent": "yes", "job_classes-0-memory": "64G"}
+    summary = visitor.post(NEW, check).text.partition("That did not go through.")[2]
+    assert ("Project" in summary, "no unit" in summary) == (True, False)
+    assert "did not go through" not in visitor.post(NEW, check | {"project": "Mended"}).text

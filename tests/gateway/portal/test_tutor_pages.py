@@ -5,6 +5,7 @@ from django.test import Client
 
 from accounts.models import AccountRequest, Event
 from gateway.api.examples import APPLICATION
+from gateway.portal.views.account_requests import OUTCOMES
 from tests.support.people import ok
 from tests.support.visitors import Visitor
 
@@ -32,8 +33,18 @@ def test_the_link_works_once_without_an_account_or_cookies(link, waiting, decisi
     form = visitor.open(link).forms["/tutor"] | {"decision": decision, "note": "My word."}
     assert Client(enforce_csrf_checks=True).post("/tutor", form).status_code == 200
     assert (state_of(waiting), waiting.note) == (state, "My word.")
-    assert "has been used" in visitor.post("/tutor", form, 409).text
-    visitor.open(link, 409)
+    events = Event.objects.count()
+    for page in (visitor.post("/tutor", form | {"decision": "approve"}), visitor.open(link)):
+        assert OUTCOMES[decision] in page.text
+    assert (state_of(waiting), Event.objects.count()) == (state, events)
+
+
+def test_declining_needs_a_reason_and_a_tutor_sees_what_they_agreed_to(link, waiting, tutor):
+    visitor = Visitor(tutor)
+    visitor.open(link)
+    assert "Say why" in visitor.send("/tutor", {"decision": "reject"}, 422).notes["note"]
+    visitor.send("/tutor", {"decision": "approve"})
+    assert f"/requests/{waiting.pk}" in visitor.open("/students").links
 
 
 def test_a_link_that_is_cut_short_or_outlived_by_an_edit_says_so(link, waiting, asked, student):

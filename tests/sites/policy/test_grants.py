@@ -120,3 +120,20 @@ def test_a_class_need_not_fill_whole_nodes_and_may_need_a_gpu_that_is_on_request
     assert check_job_classes(grant_of({"gpus": 3}).job_classes, profile("vsc5"))[0] == []
     assert check_job_classes(grant_of().job_classes, profile("toronto"))[0] == []
     assert accepted("toronto", gpu_vendor="amd", grant=grant_of()).placement.gpu_model == "mi100"
+
+
+@pytest.mark.parametrize(
+    ("site", "script", "words", "mended"),
+    [
+        ("magdeburg", sbatch("--gres=gpu:1 -c 10 --mem-per-cpu=20G"), "6553M of memory for each CPU", ("20G", "6553M")),
+        ("magdeburg", sbatch("--gres=gpu:2 --mem-per-gpu=50G"), "32G of memory for each GPU", ("50G", "32G")),
+        ("magdeburg", sbatch("--gres=gpu:1 -n 2 -c 9"), "5 CPUs for each task", ("-c 9", "-c 5")),
+        ("magdeburg", sbatch("--gres=gpu:1 --mem=100G"), "64G of memory.", ("100G", "64G")),
+        ("wynton", qsub("-pe smp 4 -l mem_free=30G"), "16G of memory for each slot", ("30G", "16G")),
+    ],
+)
+def test_a_fix_is_in_the_scripts_own_terms(site, script, words, mended):
+    grant = grant_of({"gpus": 2, "memory": "64G"})
+    (error,) = check(site, script, grant=grant, walltime="1h").errors
+    assert error.fix.startswith(f"Ask for {words}")
+    assert check(site, script.replace(*mended), grant=grant, walltime="1h").ok

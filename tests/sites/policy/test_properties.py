@@ -79,6 +79,7 @@ def suggestions(fix):
     for choice in sentence[1].split(", or for ") if sentence else []:
         change = {}
         for phrase in choice.split(" and "):
+            phrase = re.sub(r".*\(at most (.*) in all\)| in all, not for each \w+", r"\1", phrase)
             (field, value), *_ = [(f, m[1]) for f, pattern in PHRASES.items() if (m := re.fullmatch(pattern, phrase))]
             change[field] = value
         yield change

@@ -17,6 +17,7 @@ from sites.schedulers.gridengine.directives import option_tables as table
 from sites.schedulers.gridengine.directives.syntax import read_size, read_time, read_yes
 from sites.schedulers.gridengine.settings import GridEngineSettings
 from sites.specs.diagnostics import Diagnostics
+from sites.specs.wording import Share
 
 _PATTERN = r"[\w.*?!&|()@\[\]-]{1,1000}"
 
@@ -165,6 +166,7 @@ class ResourceReader(Reader):
             self._settle_slots(self.slots, slots_are_gpus)
         if native and sge.gpus_as == "count_per_slot" and requested.gpus and not slots_are_gpus:
             requested.gpus = Amount(requested.gpus.value * (self.slots or 1))
+            self.found.shares["gpus"] = Share("slot", self.slots or 1)
         if not requested.gpus and (self.gpu_queue_left_behind or (requested.translated and on_gpu_queue)):
             requested.gpus = Amount(1)
         if self.memory:
@@ -187,7 +189,10 @@ class ResourceReader(Reader):
             mib if for_job and name not in table.MEMORY_LIMITS - {self.sge.memory_resource} else mib * slots
             for name, mib in self.memory.items()
         )
-        self.requested.memory = Amount(max(totals))
+        total = max(totals)
+        self.requested.memory = Amount(total)
+        if total not in self.memory.values():
+            self.found.shares["memory"] = Share("slot", slots)
 
     def _settle_slots(self, slots: int, slots_are_gpus: bool) -> None:
         requested = self.requested
