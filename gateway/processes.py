@@ -1,4 +1,4 @@
-"""The web, worker and beat processes, and running all three under one command."""
+"""The web, tunnel, worker and beat processes, and running them all under one command."""
 
 import gc
 import logging
@@ -52,10 +52,14 @@ class _Server(MPServer):
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_SECONDS)
 
 
-def web(host: str, port: int) -> None:
+def _allow_many_files() -> None:
     with suppress(ValueError):  # as where the hard limit is endless
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # each client is one, and 1,024 is usual
+
+
+def web(host: str, port: int) -> None:
+    _allow_many_files()
     _Server(
         "gateway.wsgi:application",
         address=host,
@@ -74,6 +78,13 @@ def web(host: str, port: int) -> None:
 def _load_application() -> Any:
     _end_with_parent()
     return application
+
+
+def tunnel(listener: socket.socket) -> None:
+    from gateway.tunnel.server import serve  # aiohttp and asyncssh take memory that the other processes do not need
+
+    _allow_many_files()
+    serve(listener)
 
 
 def _exit_soon(**_: object) -> None:
@@ -95,12 +106,13 @@ def beat() -> None:
 
 
 @contextmanager
-def all_parts(host: str, port: int) -> Iterator[Callable[[], NoReturn]]:
-    """Run web, worker and beat. Yield a function that waits, and exits if one of them fails."""
-    # Loaded before forking and then left alone by the collector, so that the three share this memory.
+def all_parts(host: str, port: int, tunnel_listener: socket.socket) -> Iterator[Callable[[], NoReturn]]:
+    """Run web, tunnel, worker and beat. Yield a function that waits, and exits if one of them fails."""
+    # Loaded before forking and then left alone by the collector, so that they share this memory.
     get_resolver().check()
     gc.freeze()
     parts: dict[str, Callable[[], None]] = {"web": lambda: web(host, port), "worker": worker, "beat": beat}
+    parts = {"tunnel": lambda: tunnel(tunnel_listener)} | parts
     fork = multiprocessing.get_context("fork")
     children = [fork.Process(target=_run_part, args=[part], name=name) for name, part in parts.items()]
 
@@ -111,6 +123,7 @@ def all_parts(host: str, port: int) -> Iterator[Callable[[], NoReturn]]:
     try:
         for child in children:
             child.start()
+            tunnel_listener.close()  # the first child has it
         yield watch
     finally:
         started = [child for child in children if child.pid]

@@ -9,6 +9,7 @@ from django.utils.functional import lazy
 
 from gateway import home
 from gateway.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
+from gateway.tunnel.addresses import USUAL_TUNNEL_PORT, apps_url, tunnel_url
 from gateway.variables import filled, networks, number, text, words
 
 HOME = home.open_home(filled("HOME"))
@@ -29,7 +30,16 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostnam
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 PROXIES = REST_FRAMEWORK["NUM_PROXIES"] = number("PROXIES")
 NETWORKS = networks("NETWORKS")
+IS_BEHIND_PROXY = bool(PROXIES) or PUBLIC_URL.startswith("https:")
+TUNNEL_URL = text("TUNNEL_URL").rstrip("/") or tunnel_url(PUBLIC_URL, USUAL_TUNNEL_PORT, IS_BEHIND_PROXY)
+APPS_URL = text("APPS_URL").rstrip("/").lower() or apps_url(TUNNEL_URL)
+for name, url in {"TUNNEL_URL": TUNNEL_URL, "APPS_URL": APPS_URL}.items():
+    if url and not re.fullmatch(r"https?://[^/*]+", url):
+        raise environ.ImproperlyConfigured(f"JOBGATE_{name} must be an address such as https://apps.example.edu")
 if PUBLIC_URL.startswith("https:"):
+    # A script on an app's page can set cookies for the whole domain, but none whose name starts so.
+    SESSION_COOKIE_NAME = "__Host-sessionid"
+    CSRF_COOKIE_NAME = "__Host-csrftoken"
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True  # of the gateway's own name, not the university's
@@ -182,6 +192,7 @@ LOGGING = {
         "django": {"handlers": [], "level": "ERROR"},
         "celery": {"level": "WARNING"},
         "kombu": {"level": "ERROR"},
+        "asyncssh": {"level": "ERROR"},
         "paramiko": {"level": "CRITICAL"},  # its failures reach us as exceptions
     },
 }

@@ -21,6 +21,14 @@ VARIABLES = {
         "What users type. With `https://`, cookies are secure, HSTS is on and plain HTTP is redirected.",
         otherwise="The address it listens on",
     ),
+    "TUNNEL_URL": Variable(
+        "Where clients reach the [tunnel process](inside-a-job.md#for-operators).",
+        otherwise="`JOBGATE_URL` behind a proxy, and otherwise that host's port 8001",
+    ),
+    "APPS_URL": Variable(
+        "With `https://apps.example.edu`, each app is at `https://ID.apps.example.edu`.",
+        otherwise="`ID.localhost` on loopback, and otherwise none",
+    ),
     "PROXIES": Variable("How many proxies add to `X-Forwarded-For`.", "0"),
     "NETWORKS": Variable(
         "The [networks](signing-in.md#networks) that may use the gateway, such as `192.0.2.0/24,2001:db8::/32`.",

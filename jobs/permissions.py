@@ -1,14 +1,16 @@
 """Who may see a job, and who may cancel, hold, label or replace it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
 
 from accounts.codes import AccountCode
+from accounts.grants.lifecycle import why_unusable
 from accounts.models import Account, User
 from accounts.permissions import accounts_used_by, filter_visible, uses_account
-from core.errors import Forbidden, Problem
+from core.errors import Conflict, Forbidden, Problem
 from jobs.models import Job
+from sites.codes import RuleCode
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,26 @@ def require_no_admin_hold(job: Job, user: User) -> None:
         raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "An administrator holds the job.", "Ask them to release it."))
 
 
-def require_terminal_access(job: Job, user: User) -> None:
+def why_cannot_enter(account: Account) -> Problem | None:
+    """Say why nobody can enter this account's jobs, if that is so."""
+    site = account.site
+    if not site.profile.interactive.enabled:
+        detail = f"{site.name} does not let people enter their jobs through the gateway."
+        fix = "Ask its administrators to turn on [interactive]."
+    elif account.is_personal or site.shared_user or (site.pool and account.unix_user != site.user):
+        return None
+    else:
+        detail = f"Nobody may work interactively as the control account of {site.name}, which this project uses."
+        fix = "Send an ordinary job, or ask the administrators for an account with a Unix user of its own."
+    return Problem(RuleCode.INTERACTIVE_UNAVAILABLE, detail, fix, "interactive")
+
+
+def require_entry(job: Job, user: User) -> None:
+    """Refuse anyone but the job's owner, and the owner too unless the account is still theirs to use."""
     if job.owner_id != user.pk:
-        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "Only a job's owner can use its terminal.", "Start your own."))
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "Only a job's owner can enter it.", "Start your own."))
     if not uses_account(user, job.account):
         detail = "You are no longer a member of the job's account."
         raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Ask the account's owner."))
+    if problem := why_unusable(job.account) or why_cannot_enter(job.account):
+        raise Conflict(replace(problem, field=None))

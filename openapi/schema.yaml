@@ -2909,6 +2909,120 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/apps:
+    post:
+      operationId: apps_start
+      description: Start an app, such as JupyterLab, as a job. A site's profile lists
+        its `apps`.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Up to 255 characters. The same key and body again return what
+          the first request made.
+      tags:
+      - apps
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AppSpec'
+            examples:
+              ANotebook:
+                value:
+                  app: jupyter
+                  resources:
+                    gpus: 1
+                    memory: 16G
+                    walltime: 2h
+                summary: A notebook
+        required: true
+      security:
+      - token: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/events:
     get:
       operationId: events_list
@@ -4343,6 +4457,118 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/jobs/{id}/open:
+    post:
+      operationId: jobs_open_create
+      description: Get a link into your own running app. It stops working when this
+        token does.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this job.
+        required: true
+      tags:
+      - jobs
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AppLink'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/jobs/{id}/reject:
     post:
       operationId: jobs_reject_create
@@ -4878,243 +5104,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
-  /api/v1/jobs/{id}/terminal:
-    post:
-      operationId: jobs_terminal_create
-      description: |-
-        Start an interactive job of your own, and read its terminal. Closing the connection cancels the job.
-
-        Each line is `{"output": BASE64}`, `{}` after a pause, or at the end `{"exit_status": N}`.
-      parameters:
-      - in: path
-        name: id
-        schema:
-          type: string
-          format: uuid
-        description: A UUID string identifying this job.
-        required: true
-      tags:
-      - jobs
-      requestBody:
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/TerminalSpec'
-      security:
-      - token: []
-      responses:
-        '200':
-          content:
-            text/plain:
-              schema:
-                type: string
-          description: ''
-        '400':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-              examples:
-                BadRequest:
-                  value:
-                    type: about:blank
-                    title: Bad Request
-                    status: 400
-                    detail: '''20'' has no unit.'
-                    errors:
-                    - code: invalid_value
-                      detail: '''20'' has no unit.'
-                      fix: Give a size such as "20G".
-                      field: resources.memory
-                      line: null
-                  summary: Bad Request
-          description: Bad Request
-        '401':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Unauthorized
-        '403':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Forbidden
-        '404':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Not Found
-        '409':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Conflict
-        '413':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Request Entity Too Large
-        '415':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Unsupported Media Type
-        '422':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-              examples:
-                UnprocessableEntity:
-                  value:
-                    type: about:blank
-                    title: Unprocessable Entity
-                    status: 422
-                    detail: The site allows 10 CPUs for each GPU.
-                    errors:
-                    - code: too_many_cpus
-                      detail: The site allows 10 CPUs for each GPU.
-                      fix: Ask for 10.
-                      field: resources.cpus
-                      line: null
-                  summary: Unprocessable Entity
-          description: Unprocessable Entity
-        '429':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Too Many Requests
-        '503':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Service Unavailable
-  /api/v1/jobs/{id}/terminal/input:
-    post:
-      operationId: jobs_terminal_input_create
-      description: Type into the terminal. Send this at least once a minute, if need
-        be empty, or the terminal closes.
-      parameters:
-      - in: path
-        name: id
-        schema:
-          type: string
-          format: uuid
-        description: A UUID string identifying this job.
-        required: true
-      tags:
-      - jobs
-      requestBody:
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/TerminalInput'
-      security:
-      - token: []
-      responses:
-        '204':
-          description: No response body
-        '400':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-              examples:
-                BadRequest:
-                  value:
-                    type: about:blank
-                    title: Bad Request
-                    status: 400
-                    detail: '''20'' has no unit.'
-                    errors:
-                    - code: invalid_value
-                      detail: '''20'' has no unit.'
-                      fix: Give a size such as "20G".
-                      field: resources.memory
-                      line: null
-                  summary: Bad Request
-          description: Bad Request
-        '401':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Unauthorized
-        '403':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Forbidden
-        '404':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Not Found
-        '409':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Conflict
-        '413':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Request Entity Too Large
-        '415':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Unsupported Media Type
-        '422':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-              examples:
-                UnprocessableEntity:
-                  value:
-                    type: about:blank
-                    title: Unprocessable Entity
-                    status: 422
-                    detail: The site allows 10 CPUs for each GPU.
-                    errors:
-                    - code: too_many_cpus
-                      detail: The site allows 10 CPUs for each GPU.
-                      fix: Ask for 10.
-                      field: resources.cpus
-                      line: null
-                  summary: Unprocessable Entity
-          description: Unprocessable Entity
-        '429':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Too Many Requests
-        '503':
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/ProblemDetails'
-          description: Service Unavailable
   /api/v1/jobs/{id}/usage:
     get:
       operationId: jobs_usage_retrieve
-      description: Show what an ended job used of its GPUs, CPUs and memory, with
-        advice.
+      description: 'Show what a job has used of its GPUs, CPUs and memory: so far
+        if it runs, and with advice once it has ended.'
       parameters:
       - in: path
         name: id
@@ -6592,6 +6586,11 @@ components:
           - string
           - 'null'
           description: The folder on the cluster in which jobs start.
+        unix_user:
+          type:
+          - string
+          - 'null'
+          description: Whom its jobs run as.
         created_at:
           type: string
           format: date-time
@@ -6615,6 +6614,7 @@ components:
       - request
       - site
       - state
+      - unix_user
       - workspace
     AccountRequest:
       type: object
@@ -6737,6 +6737,115 @@ components:
       - terms_version
       - tutor_email
       - warnings
+    AppLink:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        origin:
+          type:
+          - string
+          - 'null'
+          description: The app's own, which also takes your token. Null without a
+            wildcard name.
+        path:
+          type: string
+          description: There, it lets one browser in, within a minute.
+      required:
+      - origin
+      - path
+    AppSpec:
+      additionalProperties: false
+      description: An app to start. The other fields are those of a job.
+      properties:
+        account:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: The account's id. Someone who has only one may leave it out.
+          title: Account
+        name:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          description: By default, the name in the script's directives.
+          title: Name
+        resources:
+          $ref: '#/components/schemas/Resources'
+        modules:
+          description: Environment modules to load first.
+          items:
+            maxLength: 200
+            minLength: 1
+            type: string
+          maxItems: 100
+          title: Modules
+          type: array
+        env:
+          additionalProperties:
+            anyOf:
+            - type: string
+            - $ref: '#/components/schemas/Secret'
+          description: Environment variables and secrets, at most 64 KiB in all.
+          maxProperties: 500
+          title: Env
+          type: object
+        workdir:
+          anyOf:
+          - maxLength: 1000
+            type: string
+          - type: 'null'
+          description: Where the job starts, in the workspace. A script's `--chdir`
+            goes on from it.
+          title: Workdir
+        labels:
+          additionalProperties:
+            maxLength: 200
+            type: string
+          description: Your own names and values, to find jobs by.
+          maxProperties: 50
+          propertyNames:
+            maxLength: 200
+            minLength: 1
+          title: Labels
+          type: object
+        depends_on:
+          description: Jobs that must complete first.
+          items:
+            format: uuid
+            type: string
+          maxItems: 1000
+          title: Depends On
+          type: array
+        notify:
+          description: When to mail the job's owner.
+          items:
+            enum:
+            - start
+            - end
+            - fail
+            type: string
+          maxItems: 10
+          title: Notify
+          type: array
+        setup:
+          description: A small job without a GPU, to install packages, compile or
+            download.
+          title: Setup
+          type: boolean
+        app:
+          description: Such as `jupyter`, `vscode`, `tensorboard` or `terminal`.
+          maxLength: 200
+          minLength: 1
+          title: App
+          type: string
+      required:
+      - app
+      title: AppSpec
+      type: object
     Application:
       additionalProperties: false
       description: A request for an account. Sending it accepts the site's terms of
@@ -7109,10 +7218,18 @@ components:
           title: Setup
           type: boolean
         interactive:
-          description: Run the script on a terminal, which must be opened within a
-            minute.
+          description: Run the script on a terminal, to attach once the job runs.
           title: Interactive
           type: boolean
+        app:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: The script serves this app of the site. `POST /apps` writes
+            one.
+          title: App
       required:
       - script
       title: BatchJob
@@ -7625,6 +7742,31 @@ components:
           description: 'Of an array: how many tasks are in each state.'
         interactive:
           type: boolean
+        app:
+          type:
+          - string
+          - 'null'
+          description: The app that it serves.
+        idle_ends_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When an idle app is ended, unless it is used.
+        nodes:
+          type:
+          - string
+          - 'null'
+          description: As the scheduler writes them. Grid Engine names only the first.
+        workdir:
+          type:
+          - string
+          - 'null'
+          description: Where it starts, in the workspace.
+        tunnel_url:
+          type: string
+          readOnly: true
+          description: The start of the addresses of WebSockets into it.
         joined_output:
           type: boolean
           description: Both streams go to one log, which either `stream` gives.
@@ -7660,6 +7802,7 @@ components:
           format: date-time
       required:
       - account
+      - app
       - batch
       - created_at
       - detail
@@ -7667,10 +7810,12 @@ components:
       - exit_code
       - held_by_admin
       - id
+      - idle_ends_at
       - interactive
       - joined_output
       - labels
       - name
+      - nodes
       - owner
       - placement
       - reason
@@ -7680,7 +7825,9 @@ components:
       - started_at
       - state
       - task_counts
+      - tunnel_url
       - warnings
+      - workdir
     JobAvailability:
       type: object
       description: Whether the cluster has room for the job now.
@@ -7854,6 +8001,13 @@ components:
           - type: boolean
           - type: 'null'
           title: Interactive
+        app:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: App
         only_failed:
           description: Of an array that has ended, run the tasks that did not complete.
           title: Only Failed
@@ -8054,10 +8208,18 @@ components:
           title: Setup
           type: boolean
         interactive:
-          description: Run the script on a terminal, which must be opened within a
-            minute.
+          description: Run the script on a terminal, to attach once the job runs.
           title: Interactive
           type: boolean
+        app:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: The script serves this app of the site. `POST /apps` writes
+            one.
+          title: App
       required:
       - script
       title: JobSpec
@@ -9049,55 +9211,6 @@ components:
       required:
       - next
       - results
-    TerminalInput:
-      additionalProperties: false
-      description: Keys that were typed, a new size, or neither.
-      properties:
-        input:
-          description: Bytes, in Base64.
-          maxLength: 65536
-          title: Input
-          type: string
-        rows:
-          anyOf:
-          - maximum: 10000
-            minimum: 1
-            type: integer
-          - type: 'null'
-          description: With `columns`, the new size.
-          title: Rows
-        columns:
-          anyOf:
-          - maximum: 10000
-            minimum: 1
-            type: integer
-          - type: 'null'
-          title: Columns
-      title: TerminalInput
-      type: object
-    TerminalSpec:
-      additionalProperties: false
-      description: The terminal on your side.
-      properties:
-        term:
-          description: For the variable TERM. By default `"xterm"`.
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$
-          title: Term
-          type: string
-        rows:
-          maximum: 10000
-          minimum: 1
-          title: Rows
-          type: integer
-          description: By default `24`.
-        columns:
-          maximum: 10000
-          minimum: 1
-          title: Columns
-          type: integer
-          description: By default `80`.
-      title: TerminalSpec
-      type: object
     Token:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that

@@ -20,7 +20,7 @@ TIMERS: dict[type[Model], list[str]] = {
     Account: ["disk_measured_at"],
     AccountRequest: ["remind_at"],
     SignInAttempt: ["expires_at"],
-    Job: ["missing_since"],
+    Job: ["missing_since", "last_used_at"],
     NodeSnapshot: ["asked_at", "answered_at", "measured_at"],
     LoginStatus: ["failed_at", "retry_at"],
     Site: ["next_poll_at", "polled_at", "job_defaults_asked_at"],
@@ -40,7 +40,6 @@ def release_postdated_work() -> None:
     """Make jobs, actions and polls due that a clock has put off while no worker ran, or on a web host alone."""
     now = timezone.now()
     new = Job.objects.filter(state=State.ACCEPTED, created_at__gt=now + TOLERANCE, due_at__gte=F("created_at"))
-    new = new.filter(interactive=False)  # their terminals submit them, and `due_at` withdraws them
     if new.exists():  # a read first, since even an UPDATE of no rows takes SQLite's write lock
         new.update(due_at=now)
     ordered = Job.objects.filter(state__in=ON_CLUSTER, action_due_at__gt=now + LONGEST_PAUSE)

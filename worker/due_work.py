@@ -22,6 +22,7 @@ from jobs.control.actions import due_actions, finish_cancels, send_actions
 from jobs.dispatch.dependencies import due_dependencies, review_dependencies
 from jobs.dispatch.dispatcher import dispatch, logins_with_work
 from jobs.dispatch.parking import wake_stalled_jobs
+from jobs.interactive.idle import end_idle_apps, unused_apps
 from jobs.logs.excerpts import add_logs_to_mail, jobs_with_pending_mail
 from jobs.retention.after_restore import due_restore_checks, run_restore_check
 from jobs.retention.prune import prune_folders, sites_to_prune
@@ -85,5 +86,6 @@ EVERY_FEW_SECONDS = [
     Work("prune_folders", sites_to_prune, prune_folders, on_site=True),
     Work("check_restored_jobs", for_each(due_restore_checks, "site", "unix_user"), run_restore_check, on_site=True),
     Work("end_stranded_jobs", for_each(stranded_jobs, *LOGIN), end_stranded_jobs, on_site=True),
+    Work("end_idle_apps", for_each(unused_apps, *LOGIN), end_idle_apps, on_site=True),
     Work("measure_disks", for_each(due_measurements, "site"), measure_disks, on_site=True),
 ]

@@ -1,5 +1,6 @@
 """Reading a request's body."""
 
+import io
 import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any
@@ -49,6 +50,10 @@ class JsonParser(BaseParser):
         if level:
             raise _too_deep()
         return data
+
+
+def parse_json(text: str) -> Any:
+    return JsonParser().parse(io.BytesIO(text.encode()))
 
 
 def _require_few_values(text: str) -> None:

@@ -41,6 +41,9 @@ _BY_STATUS = {
 _STATUS_OF_KIND = {Malformed: 400, Forbidden: 403, Conflict: 409, Unavailable: 503, Refusal: 422}
 _STATUS_OF_CODE: dict[Code, int] = {
     InputCode.SCRIPT_TOO_LARGE: 413,
+    HttpCode.NOT_AUTHENTICATED: 401,
+    HttpCode.NOT_FOUND: 404,
+    HttpCode.DATABASE_UNAVAILABLE: 503,
     FileCode.FILE_NOT_FOUND: 404,
     FileCode.JOB_PRUNED: 410,
     AccountCode.EVENTS_PRUNED: 410,
@@ -53,6 +56,11 @@ _STATUS_OF_CODE: dict[Code, int] = {
     AccountCode.TOO_MANY_ACCOUNT_REQUESTS: 429,
 }
 _RETRY_AFTER = {429: 60, 503: 5}
+
+
+def status_of(refusal: Refusal) -> int:
+    usual = next(status for kind, status in _STATUS_OF_KIND.items() if isinstance(refusal, kind))
+    return _STATUS_OF_CODE.get(refusal.problems[0].code, usual)
 
 
 def problem_body(status: int, problems: Iterable[Problem]) -> dict[str, Any]:
@@ -84,8 +92,7 @@ def http_problem(status: int, detail: str, fix: str = "", retry_after: int | Non
 def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     match error:
         case Refusal():
-            usual = next(status for kind, status in _STATUS_OF_KIND.items() if isinstance(error, kind))
-            return problem_response(_STATUS_OF_CODE.get(error.problems[0].code, usual), error.problems)
+            return problem_response(status_of(error), error.problems)
         case ValidationError(detail=dict() as faults):
             fix = "Give a value as /api/docs describes it."
             return problem_response(

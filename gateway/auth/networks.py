@@ -22,7 +22,11 @@ def client_of(request: HttpRequest) -> str:
 
 def only_own_networks(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not settings.NETWORKS or request.path_info.removesuffix("/") in PROBES or not (why := _obstacle(request)):
+        if (
+            not settings.NETWORKS
+            or request.path_info.removesuffix("/") in PROBES
+            or not (why := network_obstacle(request))
+        ):
             return view(request)
         if is_for_programs(request):
             return http_problem(403, *why)
@@ -31,7 +35,7 @@ def only_own_networks(view: View) -> View:
     return middleware
 
 
-def _obstacle(request: HttpRequest) -> tuple[str, str] | None:
+def network_obstacle(request: HttpRequest) -> tuple[str, str] | None:
     # In both cases a proxy's own address would count. It is likely one of the university's, and would let the world in.
     hops = len(request.headers["X-Forwarded-For"].split(",")) if "X-Forwarded-For" in request.headers else 0
     if hops and not settings.PROXIES:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway import startup
-from gateway.cli.commands.serve import prepare_to_serve
+from gateway.cli.commands.serve import listen_for_tunnel, prepare_to_serve
 from gateway.home import open_home
 from sites.profiles.loading import parse_profile
 from sites.sandbox import Cluster, Redis, SandboxUnavailable
@@ -24,6 +24,7 @@ NEXT = """
 The gateway is at {url}. Where to go next:
 
   Use the portal  {url}/sign-in/password   as {users[student][email]}, password {users[student][password]}
+  Open a notebook {url}/apps   its first start installs JupyterLab
   Read the mail   {url}/mailbox?key={key}   with the tutor's link, and codes for signing in
   Try the API     {url}/api/docs
   Administer      {url}/admin/   as {users[admin][email]}, password {users[admin][password]}
@@ -54,7 +55,7 @@ def run_demo(folder: Path, port: int | None, *, once: bool) -> None:
             from gateway import processes  # these need Django to be set up
             from gateway.demo import examples, mailbox, users, walkthrough
 
-            watch = running.enter_context(processes.all_parts(HOST, port))
+            watch = running.enter_context(processes.all_parts(HOST, port, listen_for_tunnel(HOST, None, web_port=port)))
             cluster = running.enter_context(Cluster(home / "cluster", parse_profile(profile_text), progress=say))
             users.connect_site(cluster, profile_text)
             facts: dict[str, Any] = {"url": f"http://{HOST}:{port}", "site": cluster.profile.name}

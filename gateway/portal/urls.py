@@ -3,6 +3,7 @@ from django.urls import path
 from gateway.portal.views import (
     account_requests,
     accounts,
+    apps,
     courses,
     job_form,
     job_list,
@@ -57,6 +58,10 @@ urlpatterns = [
     path("jobs/<uuid:pk>/cancel", jobs.cancel, name="cancel_job"),
     path("jobs/<uuid:pk>/hold", jobs.set_hold, {"on_hold": True}, name="hold_job"),
     path("jobs/<uuid:pk>/release", jobs.set_hold, {"on_hold": False}, name="release_job"),
+    path("jobs/<uuid:pk>/usage", jobs.job_usage, name="job_usage"),
+    path("jobs/<uuid:pk>/open", apps.open_app, name="open_app"),
+    path("apps", apps.apps_page, name="apps"),
+    path("apps/own", apps.own_apps, name="own_apps"),
     path("sites", sites.site_list, name="sites"),
     path("sites/<slug:name>", sites.site_page, name="site"),
     path("report", report.report, name="report"),

@@ -106,7 +106,7 @@ def finish_cancels() -> None:
     _cancel_in_gateway(list(left.values_list("pk", flat=True)), None)
 
 
-def request_cancel(job: Job, actor: User, note: str = "") -> bool:
+def request_cancel(job: Job, actor: User | None, note: str = "") -> bool:
     """Store a cancel. Return False if the job has ended, or is being cancelled already."""
     with transaction.atomic():
         is_new = _store(job, JobAction.CANCEL, OPEN, actor, note)
@@ -142,7 +142,9 @@ def cancel_in_gateway(job: Job, actor: User | None = None) -> None:
     transition(job, _NEVER_SENT, actor=actor)
 
 
-def _store(job: Job, action: JobAction, states: Sequence[State], actor: User, note: str, **fields: object) -> bool:
+def _store(
+    job: Job, action: JobAction, states: Sequence[State], actor: User | None, note: str, **fields: object
+) -> bool:
     row = Job.objects.filter(pk=job.pk, state__in=states).exclude(pending_action=JobAction.CANCEL)
     stored = row.update(pending_action=action.value, action_due_at=timezone.now(), **fields)
     job.refresh_from_db()

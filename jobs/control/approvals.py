@@ -1,6 +1,7 @@
 """An administrator's word on a job that is over the site's threshold."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from accounts.codes import AccountCode
 from accounts.mail.messages import mail_admins, mail_to
@@ -35,5 +36,5 @@ def reject_job(*, job: Job, admin: User, note: str = "") -> None:
 
 def _decide(job: Job, admin: User, status: Status) -> None:
     require_admin(admin, job.site_id)
-    if job.state != State.AWAITING_APPROVAL or not transition(job, status, actor=admin, due_at=job.first_due_at()):
+    if job.state != State.AWAITING_APPROVAL or not transition(job, status, actor=admin, due_at=timezone.now()):
         raise Conflict(Problem(AccountCode.WRONG_STATE, "The job does not await approval.", "No action is needed."))

@@ -112,7 +112,7 @@ def _claim_and_send(site: Site, user: str, account_ids: set[UUID], *, start_shel
         if not due.exists():
             return []
     if not user:  # the accounts have no service account yet, so this only records why their jobs wait
-        claim(site, due, account_ids)
+        _claim(site, due, account_ids)
         return []
     with ExitStack() as stack:
         try:
@@ -121,13 +121,13 @@ def _claim_and_send(site: Site, user: str, account_ids: set[UUID], *, start_shel
         except SshError as error:
             record_unreachable(due.filter(state__in=UNSENT), error)
             return []
-        batch = claim(site, due, account_ids)
+        batch = _claim(site, due, account_ids)
         if batch.jobs:
             _send(site, user, run, batch)
     return batch.jobs
 
 
-def claim(site: Site, due: QuerySet[Job], account_ids: Collection[UUID]) -> Batch:
+def _claim(site: Site, due: QuerySet[Job], account_ids: Collection[UUID]) -> Batch:
     """Choose the next batch of these accounts' due jobs, and lease it, so that no other dispatcher sends it too."""
     with transaction.atomic():
         _lock(site)
@@ -209,8 +209,7 @@ def _send(site: Site, user: str, run: Run, batch: Batch) -> None:
 def _command_for(site: Site, job: Job, payload: Payload, sender: str) -> str:
     secrets = decrypt_secrets(payload.secrets)
     # Without its secrets it must not run. An earlier attempt may have brought them, and withdrawing finds that out.
-    # It also finds out whether a terminal has submitted an interactive job.
-    if job.pending_action == JobAction.CANCEL or job.interactive or len(secrets) < len(payload.secrets):
+    if job.pending_action == JobAction.CANCEL or len(secrets) < len(payload.secrets):
         return withdraw_command(job.folder, job.attempt)
     files = job_files(site, job, payload, sender)
     return submit_command(

@@ -72,7 +72,7 @@ def wake_next_singletons(left: Iterable[Job]) -> None:
 
 def advance_backlogs(account_ids: Collection[UUID]) -> None:
     """Leave the oldest FRONT jobs of each of these accounts' lines awake, and park the others."""
-    awake = _ACCEPTED.filter(parked_for="", interactive=False)
+    awake = _ACCEPTED.filter(parked_for="")
     sizes = awake.filter(account__in=account_ids, reason__in=BACKLOG_REASONS).values_list("account", "reason")
     lines = defaultdict(set)
     for account_id, reason, _ in sizes.annotate(size=Count("pk")).filter(size__gt=AWAKE_PER_BACKLOG):

@@ -25,13 +25,9 @@ def job_files(site: Site, job: Job, payload: Payload, sender: str) -> JobFiles:
         job_id=str(job.pk),
         workspace=workspace,
         has_secrets=bool(payload.secrets),
+        may_enter=site.profile.interactive.enabled,
     )
-    sender = quote(sender, safe="@+")
-    scheduler = site.scheduler
-    name = job.scheduler_name
-    directives = payload.directives
-    if job.interactive:
-        command = scheduler.terminal_command(name=name, sender=sender, directives=directives)
-    else:
-        command = scheduler.submit_command(name=name, sender=sender, directives=directives, hold=job.on_hold)
+    command = site.scheduler.submit_command(
+        name=job.scheduler_name, sender=quote(sender, safe="@+"), directives=payload.directives, hold=job.on_hold
+    )
     return JobFiles(launch.script, settings, command)

@@ -21,9 +21,6 @@ DISK_RETRY = timedelta(seconds=10)
 WAITS_FOR_CLUSTER = "It waits for the cluster. {}"
 
 _WITHDRAWN = Status(State.CANCELLED, "It was cancelled before the scheduler got it.", Reason.CANCELLED)
-_NO_TERMINAL = Status(
-    State.FAILED, "Its terminal was not opened in time, or ended before the scheduler had the job.", Reason.NO_TERMINAL
-)
 _SECRETS_LOST = Status(
     State.FAILED, "Its secrets cannot be read, as the gateway's key has changed. Send them again.", Reason.SECRETS_LOST
 )
@@ -45,14 +42,7 @@ def _record_unsent(job: Job, attempt: Attempt, *, is_fresh: bool) -> bool:
     if attempt.progress is Progress.SKIPPED:
         transition(job, Status(State.SUBMITTING, "It is in the next batch."), due_at=timezone.now())
     elif attempt.progress is Progress.WITHDRAWN:
-        transition(
-            job,
-            _WITHDRAWN
-            if job.pending_action == JobAction.CANCEL
-            else _NO_TERMINAL
-            if job.interactive
-            else _SECRETS_LOST,
-        )
+        transition(job, _WITHDRAWN if job.pending_action == JobAction.CANCEL else _SECRETS_LOST)
     elif attempt.progress is Progress.UNWRITABLE:
         wait = return_to_accepted if is_fresh else retry_later
         wait(job, Reason.FOLDER_UNWRITABLE, f"It waits until its folder can be written: {attempt.words}", DISK_RETRY)

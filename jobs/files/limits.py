@@ -23,4 +23,3 @@ class SiteLimit:
 
 TRANSFERS = SiteLimit("transfers", 64)
 FOLLOWERS = SiteLimit("followed logs", 128)
-TERMINALS = SiteLimit("terminals", 128)

@@ -1,6 +1,5 @@
 import uuid
 from collections import Counter
-from datetime import datetime, timedelta
 
 from django.db import models
 from django.utils import timezone
@@ -10,7 +9,6 @@ from jobs.states import OPEN, State
 from sites.models import Site
 from sites.schedulers.records import scheduler_name
 
-TIME_TO_OPEN = timedelta(minutes=1)
 STATE_CHOICES = [(state.value, state.replace("_", " ").capitalize()) for state in State]
 
 
@@ -26,7 +24,11 @@ class Job(models.Model):
     tasks = models.JSONField(default=list, help_text="An array's task ids.")
     renumbered = models.BooleanField(default=False, help_text="The scheduler counts the array's tasks from 1.")
     polled_counts = models.JSONField(default=dict, help_text="How many tasks were in each state at the last poll.")
-    interactive = models.BooleanField(default=False, help_text="It runs on a terminal, which submits it.")
+    interactive = models.BooleanField(default=False, help_text="Its script runs on a terminal.")
+    app = models.CharField(max_length=200, blank=True, help_text="The app of the site's profile that it serves.")
+    workdir = models.TextField(
+        blank=True, help_text="In the workspace. Jobs of release 0.1.0 have it in `Payload` alone."
+    )
     singleton = models.BooleanField(default=False, help_text="It waits for the account's other jobs of this name.")
     joined_output = models.BooleanField(default=False, help_text="Its stderr goes to the same file as its stdout.")
     notify = models.JSONField(default=list)
@@ -47,6 +49,7 @@ class Job(models.Model):
     detail = models.TextField()
     exit_code = models.IntegerField(null=True, blank=True)
     scheduler_job_id = models.CharField(max_length=100, blank=True)
+    nodes = models.CharField(max_length=500, blank=True, help_text="As the scheduler writes them.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
@@ -70,6 +73,9 @@ class Job(models.Model):
     )
     action_due_at = models.DateTimeField(null=True, blank=True)
     cancel_taken = models.BooleanField(default=False, help_text="The scheduler has accepted the cancel.")
+
+    last_used_at = models.DateTimeField(null=True, blank=True, help_text="When an app was last used, or did work.")
+    idle_ends_at = models.DateTimeField(null=True, blank=True, help_text="Set once its owner has been warned.")
 
     class Meta:
         constraints = [
@@ -115,13 +121,6 @@ class Job(models.Model):
         for state, count in (self.polled_counts or {self.state: len(self.tasks)}).items():
             counts[self.state if self.is_final and state in OPEN else state] += count  # no poll follows the end
         return {state.value: counts[state] for state in State if counts[state]}
-
-    def first_due_at(self) -> datetime:
-        """Return when a dispatcher may first take the job.
-
-        A dispatcher only withdraws an interactive job, so its terminal gets a head start.
-        """
-        return timezone.now() + TIME_TO_OPEN if self.interactive else timezone.now()
 
     @property
     def scheduler_name(self) -> str:

@@ -112,10 +112,9 @@ def _fill_in(draft: Draft) -> Job:
     job.gpus_at_once = placement.gpus * launch.tasks_at_once
     job.gpu_seconds = verdict.gpu_seconds
     job.detail = "It is on its way to the cluster."
-    if draft.spec.interactive:
-        job.interactive = True
-        job.detail = "It waits for its terminal to be opened."
-        job.due_at = job.first_due_at()
+    job.interactive = draft.spec.interactive
+    job.app = draft.spec.app or ""
+    job.workdir = launch.workdir
     return job
 
 

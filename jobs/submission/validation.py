@@ -14,8 +14,8 @@ from core.errors import Problem, Refusal
 from core.validation import quote_value
 from jobs.codes import JobCode
 from jobs.control.maintenance import warning_for
-from jobs.permissions import visible_jobs
-from sites.codes import AdviceCode, RuleCode
+from jobs.permissions import visible_jobs, why_cannot_enter
+from sites.codes import AdviceCode
 from sites.models import Maintenance
 from sites.policy.check import check_job
 from sites.specs.job import JobSpec
@@ -27,15 +27,6 @@ def references(spec: JobSpec) -> Iterator[tuple[str, UUID | int]]:
     for field, named in (("depends_on", spec.depends_on), ("after", spec.after)):
         for place, reference in enumerate(named):
             yield f"{field}.{place}", reference
-
-
-def _why_no_terminal(account: Account) -> Problem | None:
-    site = account.site
-    if not site.profile.interactive.enabled or account.is_personal or (site.pool and account.unix_user != site.user):
-        return None  # policy judges the profile's part
-    detail = f"Interactive jobs cannot run as the control account of {site.name}, which this project uses."
-    fix = "Send it as an ordinary job, or ask the administrators for an account with a Unix user of its own."
-    return Problem(RuleCode.INTERACTIVE_UNAVAILABLE, detail, fix, "interactive")
 
 
 class JobChecker:
@@ -50,12 +41,13 @@ class JobChecker:
 
     def check(self, spec: JobSpec) -> tuple[Account, Verdict]:
         """Check one job. Raise only if there is no account to check against."""
-        account = self._account(spec.account)
+        account = self.account(spec.account)
         site = account.site
         grant = self._grant_of(account)
         verdict = check_job(spec, site.profile, grant, workspace=account.workspace, defaults=site.job_defaults)
         obstacles = [why_unusable(account), None if spec.setup else why_too_full(account)]
-        obstacles.append(_why_no_terminal(account) if spec.interactive else None)
+        if (spec.interactive or spec.app) and site.profile.interactive.enabled:  # policy judges the profile's part
+            obstacles.append(why_cannot_enter(account))
         if errors := [*filter(None, obstacles), *self._unknown_jobs(spec), *verdict.errors]:
             return account, replace(verdict, errors=errors)
         assert verdict.placement
@@ -69,7 +61,7 @@ class JobChecker:
         warnings = [*verdict.warnings, *filter(None, [warning])]
         return account, replace(verdict, placement=placement, warnings=warnings)
 
-    def _account(self, named: str | None) -> Account:
+    def account(self, named: str | None) -> Account:
         own = self._accounts
         if named is None:
             candidates = [account for account in own if not why_unusable(account)] or own

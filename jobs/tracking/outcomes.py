@@ -143,6 +143,8 @@ def _by_exit(code: int, failed_at: str = "") -> Status:
         return Status(
             State.FAILED, "A module did not load, so the script was not run. See stderr.", Reason.MODULE_FAILED
         )
+    if failed_at == "terminal":
+        return Status(State.FAILED, "Nobody was attached to its terminal for too long.", Reason.NO_TERMINAL)
     if failed_at:
         return Status(State.FAILED, "Setting up failed, so the script was not run. See stderr.", Reason.START_FAILED)
     if code == 0:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from jobs.models import Job
 from jobs.retention.tombstones import read_tombstone, tasks_under
-from jobs.states import GONE, State, Status, TaskStatus
+from jobs.states import GONE, Reason, State, Status, TaskStatus
 from jobs.tracking.array_outcomes import decide_array_status, in_doubt
 from jobs.tracking.array_tasks import counts_of, write_task_states
 from jobs.tracking.outcomes import Evidence, KnownJob, decide_status
@@ -78,7 +78,9 @@ class PolledJob:
             status, tasks = decide_array_status(self.known, self.tasks, found, scheduler, timezone.now())
         else:
             status = decide_status(self.known, found, scheduler)
-        fields = {"polled_counts": counts_of(tasks), "missing_since": None}
+        fields: dict[str, object] = {"polled_counts": counts_of(tasks), "missing_since": None}
+        if nodes := sorted({record.nodes for record in self.records if record.nodes}):
+            fields["nodes"] = ",".join(nodes)[:500]
         if status is None:
             since = job.missing_since or timezone.now()
             return Transition(job, Status(State(job.state), GONE), fields | {"missing_since": since}), tasks
@@ -86,6 +88,8 @@ class PolledJob:
             # An array keeps its first task's start. Grid Engine gives no time to trust: the wrapper's follows.
             known = job.started_at if job.tasks else status.started_at or job.started_at
             status = replace(status, started_at=known or status.started_at or timezone.now())
+        if status.reason is Reason.CANCELLED and job.idle_ends_at and job.idle_ends_at <= timezone.now():
+            status = replace(status, reason=Reason.IDLE, detail="It was ended because it was idle and unused.")
         return Transition(job, status, fields), tasks
 
 

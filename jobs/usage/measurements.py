@@ -1,17 +1,22 @@
-"""Keeping an ended job's figures, and showing them with what they cover."""
+"""Keeping an ended job's figures, and showing a job's figures with what they cover."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
+from accounts.models import User
 from core.database import update_each
 from core.errors import Problem
 from core.units import format_duration
+from jobs.files.limits import TRANSFERS
 from jobs.models import Job, Measurement
+from jobs.states import State
 from jobs.usage.advice import advice_for
+from jobs.usage.live import read_live_figures
 from jobs.usage.statistics import Figures, GpuUse, Point, figures_of
 from sites.job_folder.samples import GpuState, Samples
+from sites.ssh.errors import SshError
 
 _FIGURES = TypeAdapter(Figures)
 _WHY_NOT = {
@@ -55,18 +60,29 @@ def store_measurements(ended: Mapping[Job, Samples]) -> None:
     update_each(Job, ["measured_gpu_seconds", "idle_gpu_seconds"], sums)
 
 
-def usage_of_job(job: Job) -> JobUsage:
-    if not job.is_final:
-        return JobUsage(["What it used is shown when it has ended."])
-    text = Measurement.objects.filter(job=job).values_list("text", flat=True).first()
-    figures = _FIGURES.validate_json(text) if text else Figures()
+def usage_of_job(job: Job, user: User) -> JobUsage:
+    """Return what an ended job used, or what a running one has used so far."""
+    if job.is_final:
+        text = Measurement.objects.filter(job=job).values_list("text", flat=True).first()
+        return _usage(job, _FIGURES.validate_json(text) if text else Figures())
+    if job.state != State.RUNNING:
+        return JobUsage(["What it uses is shown once it runs."])
+    try:
+        with TRANSFERS.take(job.account, user, wait_seconds=5):
+            figures = read_live_figures(job)
+    except SshError as error:
+        return JobUsage([f"What it uses cannot be read now. {error}"])
+    return _usage(job, figures) if figures.runs else JobUsage(["Its first sample is not taken yet."])
+
+
+def _usage(job: Job, figures: Figures) -> JobUsage:
     gaps = list(_gaps(job, figures))
     fullest = figures.fullest_gpu
     gpu_gaps = list(_gpu_gaps(job, figures)) if figures.runs and job.placement["gpus"] else []
     of_array = ["Means are over the tasks, and a peak is the highest of any."] if job.tasks and figures.runs else []
     return JobUsage(
         notes=[*gaps, *gpu_gaps, *of_array],
-        is_whole=not gaps and not gpu_gaps,
+        is_whole=job.is_final and not gaps and not gpu_gaps,
         measured_seconds=figures.seconds,
         gpu_percent=figures.gpu_percent,
         gpu_memory_peak_mib=fullest.memory_peak_mib if fullest else None,
@@ -75,7 +91,7 @@ def usage_of_job(job: Job) -> JobUsage:
         cpus_busy=figures.cpus_busy,
         memory_peak_mib=figures.memory_peak_mib,
         points=figures.points,
-        advice=advice_for(job, figures, is_whole=not gaps, has_all_gpus=not gpu_gaps),
+        advice=advice_for(job, figures, is_whole=not gaps, has_all_gpus=not gpu_gaps) if job.is_final else [],
     )
 
 

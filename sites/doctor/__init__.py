@@ -34,6 +34,10 @@ def examine(site: Site, *, job_seconds: float | None = None) -> Iterator[Finding
         yield from session.attempt("profile", profile.profile)
         yield from session.attempt("test-only", trial_jobs.dry_runs)
         if job_seconds is None:
-            yield Finding(Outcome.SKIPPED, "job", "--job runs one. Only that shows that the nodes share the workspace.")
+            yield Finding(
+                Outcome.SKIPPED,
+                "job",
+                "--job runs one. Only that shows that the nodes share the workspace, and can be entered.",
+            )
         else:
             yield from session.attempt("job", lambda session: trial_jobs.real_job(session, job_seconds))

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from core.validation import validate
 from sites.doctor.basics import scratch_folder
+from sites.doctor.entering import AWAIT_ENTRY, enter_job
 from sites.doctor.findings import Finding, failed, passed, warning
 from sites.doctor.session import Session
 from sites.job_folder.attempts import batch_prelude, read_attempt, submit_command
@@ -15,7 +16,7 @@ from sites.job_folder.trace import Trace, read_trace, trace_command
 from sites.policy.candidates import all_node_types
 from sites.policy.check import check_job
 from sites.profiles.model import Profile
-from sites.schedulers.records import JobAction, Record, Result, output_of, scheduler_name
+from sites.schedulers.records import JobAction, Phase, Record, Result, output_of, scheduler_name
 from sites.specs.job import JobSpec
 from sites.specs.verdict import Verdict
 
@@ -75,7 +76,7 @@ def real_job(session: Session, seconds: float) -> Iterator[Finding]:
                 yield failed("job", f"{label} did not take the job: {refusal}", fix)
             else:
                 yield from _sight(session, user, name)
-                yield _await(session, user, name, made.text, seconds)
+                yield from _await(session, user, name, made.text, seconds)
         finally:
             session.ask(user, session.scheduler.action_command(JobAction.CANCEL, name=name, user=user))
 
@@ -95,11 +96,13 @@ def _submit(session: Session, user: str, name: str, folder: str, verdict: Verdic
     """Return the scheduler's words unless it took the job."""
     assert verdict.launch
     assert verdict.placement
-    launch = launch_file(verdict.launch, verdict.placement, job_id=name, workspace=folder, has_secrets=False)
-    arguments = session.scheduler.submit_command(name=name, sender=SENDER, directives=verdict.directives, hold=False)
-    command = submit_command(
-        folder, 1, script=verdict.launch.script, launch=launch, secrets="", own_ids=[], command=arguments
+    may_enter = session.profile.interactive.enabled
+    script = verdict.launch.script + (AWAIT_ENTRY if may_enter else "")
+    launch = launch_file(
+        verdict.launch, verdict.placement, job_id=name, workspace=folder, has_secrets=False, may_enter=may_enter
     )
+    arguments = session.scheduler.submit_command(name=name, sender=SENDER, directives=verdict.directives, hold=False)
+    command = submit_command(folder, 1, script=script, launch=launch, secrets="", own_ids=[], command=arguments)
     attempt = read_attempt(session.scheduler, session.ask(user, command, batch_prelude(session.scheduler, [folder])))
     if attempt.receipt and attempt.receipt.result is Result.SUBMITTED:
         return None
@@ -111,20 +114,26 @@ def _listed(session: Session, asker: str, user: str, name: str) -> list[Record]:
     return [record for record in records if record.name == name]
 
 
-def _await(session: Session, user: str, name: str, folder: str, seconds: float) -> Finding:
+def _await(session: Session, user: str, name: str, folder: str, seconds: float) -> Iterator[Finding]:
     began = time.monotonic()
+    is_to_enter = session.profile.interactive.enabled
     while live := [record for record in _listed(session, user, user, name) if record.phase.is_live]:
         record = live[0]
         waited = time.monotonic() - began
         if record.hopeless:
             fix = "Check that the nodes share workspace_root, and that the profile's limits are the cluster's."
-            return failed("job", f"Job {record.id} cannot start. {record.why}", fix)
+            yield failed("job", f"Job {record.id} cannot start. {record.why}", fix)
+            return
         if waited >= seconds:
             detail = f"Job {record.id} has not ended after {seconds:g} s ({record.raw}), and is cancelled. {record.why}"
-            return failed("job", detail.strip(), "If the cluster is only busy, give a longer --wait.")
+            yield failed("job", detail.strip(), "If the cluster is only busy, give a longer --wait.")
+            return
+        if is_to_enter and record.phase is Phase.RUNNING:
+            is_to_enter = False
+            yield from enter_job(session, user, folder)
         time.sleep(min(max(0.3, waited / 5), LONGEST_PAUSE_SECONDS))
     session.ask(user, f"ls {shlex.quote(folder)}")  # NFS may remember that the files were absent
-    return _judge(session, user, folder, read_trace(session.scheduler, session.ask(user, trace_command(folder))))
+    yield _judge(session, user, folder, read_trace(session.scheduler, session.ask(user, trace_command(folder))))
 
 
 def _judge(session: Session, user: str, folder: str, trace: Trace) -> Finding:

@@ -1,6 +1,7 @@
 """A job's folder on the cluster: the shell code that fills it, runs in it and reads it. No Django here.
 
 script, launch     the user's script, and all else that the user typed
+launch.*           the agent, and requests to enter the job
 secrets            the secret variables, with mode 600, until the job has ended
 attempt-N/         the marker that attempt N has begun; holds its `wrapper` and its `receipt`
 claim              the run lock: a symbolic link whose target is the scheduler's id of the one job that may run,

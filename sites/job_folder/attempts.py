@@ -12,7 +12,8 @@ from sites.schedulers.records import Receipt, output_of
 from sites.ssh.framing import Answer
 
 SUBMIT = files(__package__).joinpath("submit.sh").read_text()
-WRAPPER = "\n".join(files(__package__).joinpath(f"{part}.sh").read_text() for part in ("gpus", "sampler", "wrapper"))
+_PARTS = ("gpus", "sampler", "python", "requests", "wrapper")
+WRAPPER = "\n".join(files(__package__).joinpath(f"{part}.sh").read_text() for part in _PARTS)
 
 
 class Progress(StrEnum):

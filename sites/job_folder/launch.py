@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from string import Formatter
 
+from sites.job_folder.agent_code import write_agent
 from sites.specs.verdict import Launch, Placement
 
 _FIELDS = {
@@ -23,7 +24,9 @@ _REQUIRE_SECRETS = '[ -r "$jg_folder/secrets" ] || { echo "jobgate: the secrets 
 _LOAD_SECRETS = 'set +xv; . "$jg_folder/secrets" || exit'
 
 
-def launch_file(launch: Launch, placement: Placement, *, job_id: str, workspace: str, has_secrets: bool) -> str:
+def launch_file(
+    launch: Launch, placement: Placement, *, job_id: str, workspace: str, has_secrets: bool, may_enter: bool = False
+) -> str:
     exports = {"JOBGATE_JOB_ID": job_id, "JOBGATE_JOB_NAME": launch.name, "JOBGATE_WORKSPACE": workspace}
     walltime_seconds = placement.walltime_seconds
     # The scheduler's clock starts before the wrapper's.
@@ -38,6 +41,7 @@ def launch_file(launch: Launch, placement: Placement, *, job_id: str, workspace:
         f"jg_stderr={_path(launch.stderr)}",
         f"jg_join={'yes' if launch.join_output else ''}",
         f"jg_append={'yes' if launch.append_output else ''}",
+        f"jg_may_enter={'yes' if may_enter or launch.agent_arguments else ''}",
         f"jg_nearly_walltime={nearly_walltime}",
         f"jg_gpus={placement.gpus} jg_nodes={placement.nodes}",
         f"jg_monitor={_MONITORS.get(launch.gpu_monitor, '')} jg_interval={launch.sample_seconds}",
@@ -45,14 +49,17 @@ def launch_file(launch: Launch, placement: Placement, *, job_id: str, workspace:
         f"jg_modules=({shlex.join(launch.modules)})",
         f"jg_after=({shlex.join(launch.after)})",
         *([_REQUIRE_SECRETS] if has_secrets else []),
-        "jg_run() {",
+        "jg_set_environment() {",
         *launch.last,
-        *_commands(launch.commands),
-        f'set -- {_interpreter(launch.script)} "$jg_folder/script" {shlex.join(launch.args)}',
+        "PATH=$jg_folder/bin$jg_suffix:$PATH" if launch.commands else ":",
         # A set-up line may have turned tracing on. Any variable may be the user's from here on, even jg_folder.
         *([_LOAD_SECRETS] if has_secrets else []),
         *_exports(launch.env),
-        'exec "$@"',
+        "}",
+        "jg_run() {",
+        *_commands(launch.commands),
+        f'set -- {_interpreter(launch.script)} "$jg_folder/script" {shlex.join(launch.args)}',
+        *_start(launch.agent_arguments),
         "}",
         "return 0",  # the file is written over in place, so an older version's tail may follow
     ]
@@ -61,6 +68,19 @@ def launch_file(launch: Launch, placement: Placement, *, job_id: str, workspace:
 
 def secrets_file(secrets: dict[str, str]) -> str:
     return "".join(f"{line}\n" for line in _exports(secrets))
+
+
+def _start(agent_arguments: list[str]) -> list[str]:
+    if not agent_arguments:
+        return ["jg_set_environment", 'exec "$@"']
+    command, *options = agent_arguments
+    return [
+        write_agent(),
+        f'set -- "$jg_agent" {command} "${{jg_runtime_dir:?}}" {shlex.join(options)} "$@"',
+        "jg_set_environment",
+        'jg_python "$@"',
+        'echo "jobgate: the node lacks python3" >&2; return 127',
+    ]
 
 
 def _exports(variables: dict[str, str]) -> Iterable[str]:
@@ -74,7 +94,7 @@ def _interpreter(script: str) -> str:
 
 def _commands(commands: dict[str, str]) -> Iterable[str]:
     if commands:
-        yield 'jg_bin=$jg_folder/bin$jg_suffix; mkdir -p "$jg_bin"; PATH=$jg_bin:$PATH'
+        yield 'jg_bin=$jg_folder/bin$jg_suffix; mkdir -p "$jg_bin"'
     for name, text in commands.items():
         file = f'"$jg_bin"/{shlex.quote(name)}'
         yield f"printf %s {shlex.quote(text)} >{file}; chmod +x {file}"

@@ -23,7 +23,7 @@ class Run:
     started_at: datetime | None = None
     ended_at: datetime | None = None
     exit_code: int | None = None
-    failed_at: str = ""  # "setup" or "module" if the script was never reached
+    failed_at: str = ""  # "setup" or "module" if the script was never reached, "terminal" if nobody was at it
     signals: set[str] = field(default_factory=set)
     reached_limit: bool = False
 

@@ -1,6 +1,6 @@
 # The only script that the scheduler sees. It holds none of the user's text.
 # The lines above it give jg_folder, the scheduler's own spellings, jg_ids if it counts an array's tasks from 1, and
-# the sampler.
+# the functions of the other parts.
 
 [ -z "$jg_ids" ] || jg_task=${jg_ids[jg_task - 1]}
 jg_suffix=${jg_task:+.$jg_task}
@@ -12,7 +12,8 @@ jg_end() {
     jg_rescue stderr 9
     jg_record ended "$@"
     # shellcheck disable=SC2086 # some are not set yet
-    kill -KILL $jg_witness $jg_timer $jg_sampler 2>/dev/null
+    kill -KILL $jg_witness $jg_timer $jg_sampler $jg_listener 2>/dev/null
+    [ -z "$jg_runtime_dir" ] || rm -rf "$jg_runtime_dir"
     jg_exit "$1"
 }
 
@@ -137,8 +138,13 @@ export JOBGATE_RUN_ID=$JOBGATE_JOB_ID$jg_suffix
 jg_sample </dev/null &>/dev/null 8>&- 9>&- &
 jg_sampler=$!
 disown
-jg_watch
 jg_signals=(HUP INT QUIT ALRM TERM USR1 USR2 XCPU URG WINCH ABRT PWR IO PROF VTALRM {34..64})
+if [ "$jg_may_enter" ] && jg_make_runtime_dir 2>&9; then
+    jg_await_requests </dev/null &>/dev/null 8>&- 9>&- &
+    jg_listener=$!
+    disown
+fi
+jg_watch
 # shellcheck disable=SC2064 # each trap names its signal
 for jg_each in "${jg_signals[@]}"; do trap "jg_pass_on $jg_each" "$jg_each"; done
 (
@@ -153,6 +159,7 @@ while kill -0 "$jg_script" 2>/dev/null; do
 done
 while jg_interrupted=; wait "$jg_script" 2>/dev/null; jg_code=$?; [ "$jg_interrupted" ]; do :; done
 
+[ ! -e "${jg_runtime_dir:-/dev/null}/unattended" ] || jg_end 1 terminal
 # shellcheck disable=SC2064 # the script's outcome stands, whatever an epilog does
 trap "jg_end $jg_code" EXIT
 for jg_each in "${jg_after[@]}"; do jg_try "$jg_each"; done

@@ -12,7 +12,7 @@ from sites.directives.reading import read_script
 from sites.directives.text import with_unix_lines
 from sites.policy import advice, grants, limits, modules
 from sites.policy.candidates import candidates_with_gpu, candidates_without_gpu, named_queues
-from sites.policy.interactive import ON_TERMINAL, check_interactive
+from sites.policy.interactive import agent_arguments, check_interactive
 from sites.policy.launch import prepare
 from sites.policy.memory import with_default_cpus
 from sites.policy.plan import Plan, check_array_size, choose, resolve_array
@@ -49,7 +49,7 @@ def check_job(
         requested.array = parse_array(spec.array)
         found.lines.pop("array", None)
 
-    if spec.interactive:
+    if spec.interactive or spec.app:
         check_interactive(spec, requested, profile, found)
 
     loaded = modules.loads(spec.modules, script, found)
@@ -67,9 +67,9 @@ def check_job(
     launch = prepare(spec, script, to_load, plan, asked.last_lines, dialects, workspace, found)
     advice.on_thresholds(plan.totals.gpus, plan.walltime, launch, profile, found)
     options = asked.options
-    if spec.interactive:
+    if spec.interactive or spec.app:
         options += map(shlex.split, profile.interactive.options)
-        launch = replace(launch, last=[*launch.last, ON_TERMINAL])
+        launch = replace(launch, agent_arguments=agent_arguments(spec, profile))
 
     # What seems to be missing may stand on a line that could not be read.
     moot = (RuleCode.GPU_REQUIRED, RuleCode.WALLTIME_REQUIRED) if misread else ()

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from core.units import Duration, Interval, ProfileSize, Version
 from core.validation import BadValue, Line, Name, StrictModel, Text, quote_value
+from sites.profiles.apps import App, with_bundled_apps
 from sites.profiles.scheduler_settings import SchedulerSettings
 from sites.specs.grant import SchedulerName
 
@@ -136,12 +137,20 @@ class Setup(StrictModel):
 
 
 class Interactive(StrictModel):
-    """Jobs on a terminal. They never run as the control account."""
+    """Entering running jobs, terminals and apps. A project needs its own Unix user for them, or `--shared-user`."""
 
-    enabled: bool = Field(False, description="Whether `jg shell` is offered.")
-    walltime: Duration = Field("2h", validate_default=True, description="The time limit of one that does not say.")
-    max_walltime: Duration | None = Field(None, description="If shorter than limits.max_walltime.")
-    options: list[Name] = Field([], description="Further options of salloc or qrsh, such as -l inter.")
+    enabled: bool = Field(False, description="Whether they are offered.")
+    walltime: Duration = Field(
+        "2h", validate_default=True, description="The time limit of a terminal or an app that does not say."
+    )
+    max_walltime: Duration | None = Field(None, description="Their longest, if shorter than limits.max_walltime.")
+    options: list[Name] = Field([], description="Further options of sbatch or qsub for them, such as --qos=debug.")
+    keep_terminal: Duration = Field(
+        "30m", validate_default=True, description="How long a terminal lives while nobody is attached to it."
+    )
+    idle_timeout: Duration = Field(
+        "1h", validate_default=True, description="An app that is idle and unused for this long is ended."
+    )
 
 
 class Advice(StrictModel):
@@ -215,12 +224,19 @@ class Profile(StrictModel):
     limits: Limits = optional_table()
     setup: Setup = optional_table()
     interactive: Interactive = optional_table()
+    apps: Annotated[dict[SchedulerName, App], BeforeValidator(with_bundled_apps)] = Field(
+        {}, validate_default=True, description="Apps, by name. These add to jobgate's own, or change them."
+    )
     advice: Advice = optional_table()
     environment: Environment = optional_table()
     gpus: dict[SchedulerName, Gpu] = Field({}, description="GPU models, by the name that requests use.")
     queues: dict[SchedulerName, Queue] = Field(min_length=1, description="In order of preference among equals.")
     modules: dict[Name, Module] = Field({}, description="The modules that are known to exist.")
     templates: dict[SchedulerName, Template] = Field({}, description="Example scripts for the portal.")
+
+    @property
+    def offered_apps(self) -> dict[str, App]:
+        return {name: app for name, app in self.apps.items() if app.enabled and self.interactive.enabled}
 
     @property
     def scheduler_settings(self) -> SchedulerSettings:

@@ -26,7 +26,8 @@ PUBLIC_KEYS = _keys(
     defaults=_keys("walltime memory"),
     limits=_keys("max_walltime max_gpus max_cpus_per_gpu max_tasks max_array_id fill_nodes share_by_gpu gpu_required"),
     setup=_keys("cpus memory walltime"),
-    interactive=_keys("enabled walltime max_walltime"),
+    interactive=_keys("enabled walltime max_walltime keep_terminal idle_timeout"),
+    apps=_each(_keys("title description enabled modules")),
     advice=_keys(
         "usual_gpus memory_per_gpu small_gpu_memory small_defaults srun cuda_module contributed_nodes "
         "contributed_walltime"

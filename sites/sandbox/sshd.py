@@ -17,7 +17,16 @@ def add_sshd(machine: Machine) -> Daemon:
     host_key = keep_key(machine, "etc/ssh_host_key", machine.uid)
     machine.write("known_hosts", f"[127.0.0.1]:{machine.ports.of('sshd')} {host_key}\n")
     machine.write("etc/authorized_keys", keep_key(machine, "id_ed25519", None) + "\n")
+    # Nodes have these on their PATH, for the sshd by which a job is entered.
+    helpers = [f"-o{name}={value}" for name, value in _helpers(machine).items()]
+    machine.command("bin/sshd", machine.find("usr/sbin/sshd"), *helpers, env={})
+    machine.command("bin/sftp-server", machine.find("usr/lib/openssh/sftp-server"), env={})
     return further_sshd(machine, "sshd", [])
+
+
+def _helpers(machine: Machine) -> dict[str, object]:
+    """Return the settings that name the programs into which OpenSSH 9.8 and later is split."""
+    return {f"{path.name.title().replace('-', '')}Path": path for path in machine.find_all("usr/lib/openssh/sshd-*")}
 
 
 def further_sshd(machine: Machine, name: str, lines: Sequence[str]) -> Daemon:
@@ -44,8 +53,8 @@ def further_sshd(machine: Machine, name: str, lines: Sequence[str]) -> Daemon:
         "Subsystem": f"sftp {machine.command('libexec/sftp', machine.find('usr/lib/openssh/sftp-server'), env={})}",
         "SetEnv": " ".join(f"{name}={value}" for name, value in machine.accounts_env.items()),
     }
-    for helper in machine.find_all("usr/lib/openssh/sshd-*"):  # OpenSSH 9.8 and later
-        settings[f"{helper.name.title().replace('-', '')}Path"] = helper
+    if helpers := _helpers(machine):
+        settings |= helpers
         settings["PerSourcePenalties"] = "no"  # every client is 127.0.0.1: one refused key would lock all out
     lines = [*lines, *(f"{setting} {value}" for setting, value in settings.items())]
     conf = machine.write(f"etc/{name.replace(':', '-')}_config", "\n".join(lines) + "\n")

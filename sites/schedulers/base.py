@@ -83,10 +83,6 @@ class Scheduler(ABC):
         """Return the words to run in the job's folder, with the wrapper's path as a last argument."""
 
     @abstractmethod
-    def terminal_command(self, *, name: str, sender: str, directives: Sequence[str]) -> list[str]:
-        """Return the words to run on a terminal, in the job's folder, with the wrapper's command line after them."""
-
-    @abstractmethod
     def read_receipt(self, answer: Answer) -> Receipt: ...
 
     def count_limits_command(self, user: str) -> str:

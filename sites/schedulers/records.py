@@ -63,6 +63,7 @@ class Record:
     ended_at: datetime | None = None
     seconds_run: float | None = None
     restarts: int = 0
+    nodes: str = ""  # as the scheduler writes them
     step_out_of_memory: bool = False  # the scheduler killed one of its steps for that
     why: str = ""  # a sentence on why it waits
     hopeless: bool = False  # that reason will not clear by itself

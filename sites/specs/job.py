@@ -124,7 +124,8 @@ class JobSpec(StrictModel):
     )
     notify: list[Occasion] = Field(default_factory=list, max_length=10, description="When to mail the job's owner.")
     setup: bool = Field(False, description="A small job without a GPU, to install packages, compile or download.")
-    interactive: bool = Field(False, description="Run the script on a terminal, which must be opened within a minute.")
+    interactive: bool = Field(False, description="Run the script on a terminal, to attach once the job runs.")
+    app: Name | None = Field(None, description="The script serves this app of the site. `POST /apps` writes one.")
 
     @property
     def plain_env(self) -> dict[str, str]:

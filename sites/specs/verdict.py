@@ -58,6 +58,7 @@ class Launch:
     hold: bool = False
     singleton: bool = False
     notify: list[Occasion] = field(default_factory=list)
+    agent_arguments: list[str] = field(default_factory=list)  # the agent runs the script, on a terminal or as an app
 
     @property
     def own_ids(self) -> list[int]:

@@ -13,7 +13,7 @@ from accounts.models import AccountRequest, Event, Lease, Mail, Webhook
 from accounts.requests.tutor_links import tutor_link
 from accounts.users.users import add_user
 from gateway.admin.markup import page_of
-from gateway.api.examples import APPLICATION, BATCH, JOB, MEMBER, MORE_TIME, TOKEN
+from gateway.api.examples import APP, APPLICATION, BATCH, JOB, MEMBER, MORE_TIME, TOKEN
 from gateway.portal.urls import urlpatterns as portal
 from jobs.models import ExternalJob, Job
 from sites.models import Maintenance, Site
@@ -87,8 +87,8 @@ API = {
     "POST /jobs/{id}/release": OWNER | ADMIN,
     "POST /jobs/{id}/labels": (OWNER | ADMIN, {"labels": {"a": "b"}}),
     "POST /jobs/{id}/resubmit": MEMBERS,
-    "POST /jobs/{id}/terminal": OWNER,
-    "POST /jobs/{id}/terminal/input": OWNER,
+    "POST /jobs/{id}/open": OWNER,
+    "POST /apps": (MEMBERS, APP.value),
     "POST /jobs/{id}/approve": ADMIN,
     "POST /jobs/{id}/reject": (ADMIN, NOTE),
 }
@@ -135,6 +135,10 @@ PORTAL = {
     "POST /jobs/{id}/cancel": OWNER | ADMIN,
     "POST /jobs/{id}/hold": OWNER | ADMIN,
     "POST /jobs/{id}/release": OWNER | ADMIN,
+    "GET /jobs/{id}/usage": MEMBERS | ADMIN,
+    "GET /jobs/{id}/open": OWNER,
+    "GET /apps": SIGNED_IN,
+    "GET /apps/own": SIGNED_IN,
     "GET /sites": SIGNED_IN,
     "GET /sites/{name}": SIGNED_IN,
     "GET /report": ADMIN | {"elsewhere"},

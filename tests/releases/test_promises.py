@@ -24,8 +24,14 @@ Account.objects.update(folder="{0.home}/jobgate/{1}")
 """
 
 
+# CHANGELOG.md has the upgrade step for each.
+REMOVED_ROUTES = ["/api/v1/jobs/{id}/terminal", "/api/v1/jobs/{id}/terminal/input"]
+
+
 def api_of(file):
-    return surface.api(yaml.load(file.read_text(), yaml.CSafeLoader))
+    document = yaml.load(file.read_text(), yaml.CSafeLoader)
+    document["paths"] = {path: verbs for path, verbs in document["paths"].items() if path not in REMOVED_ROUTES}
+    return surface.api(document)
 
 
 def broken(old, new):

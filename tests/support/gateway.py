@@ -128,7 +128,7 @@ class Gateway:
         return self.processes[-1]
 
     def serve(self):
-        process = self.start("serve", "--port", self.port)
+        process = self.start("serve", "--port", self.port, "--tunnel-port", self.ports.of("tunnel"))
         eventually(lambda: self.probe("/readyz") == 200, explain=self.log_file.read_text)
         return process
 

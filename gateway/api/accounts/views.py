@@ -43,6 +43,7 @@ class AccountSerializer(ResponseSerializer):
     request = serializers.UUIDField(source="request_id")
     grant = GrantField(source="grant_json")
     workspace = serializers.CharField(allow_null=True, help_text="The folder on the cluster in which jobs start.")
+    unix_user = OptionalText(help_text="Whom its jobs run as.")
     created_at = serializers.DateTimeField()
     expires_at = serializers.DateTimeField(help_text="From then on it takes no jobs.")
     readable_until = serializers.DateTimeField(help_text="From then on it is closed.")

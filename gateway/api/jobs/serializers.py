@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db.models import QuerySet
 from django_filters import CharFilter, FilterSet, IsoDateTimeFilter, MultipleChoiceFilter, UUIDFilter
@@ -54,6 +55,11 @@ class JobSerializer(ResponseSerializer):
         child=serializers.IntegerField(), allow_null=True, help_text="Of an array: how many tasks are in each state."
     )
     interactive = serializers.BooleanField()
+    app = OptionalText(help_text="The app that it serves.")
+    idle_ends_at = serializers.DateTimeField(allow_null=True, help_text="When an idle app is ended, unless it is used.")
+    nodes = OptionalText(help_text="As the scheduler writes them. Grid Engine names only the first.")
+    workdir = OptionalText(help_text="Where it starts, in the workspace.")
+    tunnel_url = serializers.SerializerMethodField(help_text="The start of the addresses of WebSockets into it.")
     joined_output = serializers.BooleanField(help_text="Both streams go to one log, which either `stream` gives.")
     batch = serializers.UUIDField(allow_null=True, help_text="The same for all jobs of one `/jobs/bulk`.")
     resubmit_of = serializers.UUIDField(source="resubmit_of_id", allow_null=True)
@@ -62,6 +68,9 @@ class JobSerializer(ResponseSerializer):
     created_at = serializers.DateTimeField()
     started_at = serializers.DateTimeField(allow_null=True)
     ended_at = serializers.DateTimeField(allow_null=True)
+
+    def get_tunnel_url(self, job: Job) -> str:
+        return f"ws{settings.TUNNEL_URL.removeprefix('http')}/tunnel/jobs/{job.pk}"
 
 
 job_as_json = JobSerializer().to_representation  # a new serializer would copy its fields for each job

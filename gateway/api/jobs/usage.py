@@ -1,4 +1,4 @@
-"""What an ended job used."""
+"""What a job has used."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
+from gateway.api.authentication import caller
 from gateway.api.serializers import ProblemSerializer, ResponseSerializer
 from jobs.models import Job
 from jobs.usage.measurements import usage_of_job
@@ -50,5 +51,5 @@ class JobUsage(GenericViewSet[Job]):
     @extend_schema(responses=JobUsageSerializer)
     @action(detail=True)
     def usage(self, request: Request, pk: str) -> Response:
-        """Show what an ended job used of its GPUs, CPUs and memory, with advice."""
-        return Response(JobUsageSerializer(usage_of_job(self.get_object())).data)
+        """Show what a job has used so far of its GPUs, CPUs and memory, with advice once it has ended."""
+        return Response(JobUsageSerializer(usage_of_job(self.get_object(), caller(request))).data)

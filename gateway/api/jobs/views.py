@@ -15,12 +15,12 @@ from core.validation import validate
 from gateway.api import examples
 from gateway.api.authentication import OpenToAccountTokens, caller
 from gateway.api.bodies import body
+from gateway.api.jobs.apps import OpenApp
 from gateway.api.jobs.array_tasks import JobTasks
 from gateway.api.jobs.bulk import BulkActions
 from gateway.api.jobs.files import JobFiles
 from gateway.api.jobs.idempotency import KEY, key_of
 from gateway.api.jobs.serializers import JobFilter, JobSerializer, VerdictSerializer, WaitSerializer, job_as_json
-from gateway.api.jobs.terminals import Terminals
 from gateway.api.jobs.usage import JobUsage
 from gateway.api.pagination import Pages, read_query
 from jobs.control import actions
@@ -49,7 +49,7 @@ class JobPages(Pages):
         return narrow_to_newest(rows, caller(request), skipped + self.get_page_size(request) + 1)
 
 
-class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, Terminals, ReadOnlyModelViewSet[Job]):
+class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, OpenApp, ReadOnlyModelViewSet[Job]):
     """The jobs of your accounts, newest first. An administrator sees the sites' too. Reads never reach the cluster."""
 
     queryset = Job.objects.none()

@@ -34,7 +34,7 @@ _STATE_WORDS = {"pending_tutor": "With the tutor", "pending_admin": "With an adm
 def navigation(request: HttpRequest) -> list[tuple[str, str, bool]]:
     user = request.user
     assert isinstance(user, User)
-    links = {"/": "Overview", "/jobs": "Jobs", "/sites": "Clusters"}
+    links = {"/": "Overview", "/jobs": "Jobs", "/apps": "Apps", "/sites": "Clusters"}
     if AccountRequest.objects.filter(tutor_email=user.email).exists() or accounts_tutored_by(user).exists():
         links["/students"] = "Students"
     links |= {"/tokens": "Tokens", "/api/docs": "API"}

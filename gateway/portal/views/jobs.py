@@ -4,6 +4,7 @@ import hashlib
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -39,7 +40,7 @@ def job_page(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         "choice": choose_log(request, job),
         "or_output": None if "stream" in request.GET else "yes",
     }
-    return render(request, "portal/job.html", _standing(job, user) | _tasks(request, job) | _usage(job) | context)
+    return render(request, "portal/job.html", _standing(job, user) | _tasks(request, job) | _usage(job, user) | context)
 
 
 @page("GET")
@@ -54,7 +55,15 @@ def job_state(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         return HttpResponse(status=204)
     if job.state == State.FAILED and not request.GET.keys() & {"stream", "task"}:
         return HttpResponse(headers={"HX-Refresh": "true"})  # so that it opens on its error
-    return render(request, "portal/parts/job_update.html", standing | _tasks(request, job) | _usage(job))
+    return render(request, "portal/parts/job_update.html", standing | _tasks(request, job) | _usage(job, user))
+
+
+@page("GET")
+def job_usage(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    """Send what a running job uses. It is a request of its own, so that a slow cluster does not hold up the page."""
+    job = _find(user, pk)
+    template = "portal/parts/job_usage.html" if "HX-Request" in request.headers else "portal/usage.html"
+    return render(request, template, {"job": job} | _usage(job, user, ask_cluster=True))
 
 
 @page("POST")
@@ -94,10 +103,10 @@ def _tasks(request: HttpRequest, job: Job) -> dict[str, Any]:
     return {"tasks": Paginator(tasks, TASKS_ON_A_PAGE).get_page(request.GET.get("page"))}
 
 
-def _usage(job: Job) -> dict[str, Any]:
-    if not (job.is_final and job.started_at):
+def _usage(job: Job, user: User, *, ask_cluster: bool = False) -> dict[str, Any]:
+    if not (job.started_at and (job.is_final or ask_cluster)):
         return {}
-    usage = usage_of_job(job)
+    usage = usage_of_job(job, user)
     placement = job.placement
     # What one node used cannot be set against what all of them were given.
     asked = {name: placement[name] if placement["nodes"] == 1 else None for name in ("cpus", "memory_mib")}
@@ -107,13 +116,24 @@ def _usage(job: Job) -> dict[str, Any]:
 def _standing(job: Job, user: User) -> dict[str, Any]:
     history = history_of(job)
     counts = job.task_counts or {}
-    facts = (job.state, job.detail, job.pending_action, job.on_hold, job.scheduler_job_id, counts, history[-1:])
+    facts: tuple[object, ...] = (
+        job.state,
+        job.detail,
+        job.pending_action,
+        job.on_hold,
+        job.scheduler_job_id,
+        counts,
+        history[-1:],
+    )
+    facts += (job.nodes, job.idle_ends_at)
     return {
         "job": job,
         "history": history,
         "version": hashlib.sha256(repr(facts).encode()).hexdigest()[:12],
         "may_control": may_control(job, user),
+        "may_open": job.app and job.state == State.RUNNING and job.owner_id == user.pk and not job.pending_action,
+        "has_app_addresses": bool(settings.APPS_URL),
         "may_hold": not job.held_by_admin or user.administers(job.site_id),
-        "may_run_again": job.is_final and not job.interactive and uses_account(user, job.account),
+        "may_run_again": job.is_final and (job.app or not job.interactive) and uses_account(user, job.account),
         "has_failed_tasks": State.COMPLETED in counts and len(counts) > 1,
     }

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, Unpack
 
 from jobgate_client.errors import JobgateError, StillRunning
 from jobgate_client.logs import LogReader, Stream
-from jobgate_client.models import Cancels, Job, JobSpec, JobUsage, SentJob, Task, Verdict
+from jobgate_client.models import AppLink, AppSpec, Cancels, Job, JobSpec, JobUsage, SentJob, Task, Verdict
 from jobgate_client.transport import Page, Transport
 
 FINAL = ("completed", "failed", "cancelled", "lost")
@@ -63,6 +63,14 @@ class Jobs:
         ids = {name: self._account_id(name) for name in {spec.get("account") for spec in specs}}
         body = {"jobs": [{**spec, "account": ids[spec.get("account")]} for spec in specs]}
         return self._transport.ask(Page[Job], "POST", "/jobs/bulk", json=body, headers=_keyed(key)).results
+
+    def start_app(self, *, key: str | None = None, **spec: Unpack[AppSpec]) -> Job:
+        """Start an app of the site, such as `jupyter`, as a job."""
+        body = {**spec, "account": self._account_id(spec.get("account"))}
+        return self._transport.ask(Job, "POST", "/apps", json=body, headers=_keyed(key))
+
+    def app_link(self, job: JobOrId) -> AppLink:
+        return self._transport.ask(AppLink, "POST", f"{_path(job)}/open")
 
     def resubmit(self, job: JobOrId, *, key: str | None = None, **changes: Any) -> Job:
         """Submit a job again. `changes` are any fields of a job, `only_failed` and `replace`.

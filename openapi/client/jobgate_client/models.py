@@ -82,7 +82,9 @@ class JobSpec(TypedDict, total=False):
     setup: bool
     """A small job without a GPU, to install packages, compile or download."""
     interactive: bool
-    """Run the script on a terminal, which must be opened within a minute."""
+    """Run the script on a terminal, to attach once the job runs."""
+    app: str | None
+    """The script serves this app of the site. `POST /apps` writes one."""
 
 
 class TokenSpec(TypedDict, total=False):
@@ -97,6 +99,32 @@ class TokenSpec(TypedDict, total=False):
     """Gives it your rights as an administrator. Only a session can ask for that, and no token."""
     days: int
     """How long it works. By default `365`."""
+
+
+class AppSpec(TypedDict, total=False):
+    """An app to start. The other fields are those of a job."""
+
+    account: str | None
+    """The account's id. Someone who has only one may leave it out."""
+    name: str | None
+    """By default, the name in the script's directives."""
+    resources: Resources
+    modules: list[str]
+    """Environment modules to load first."""
+    env: dict[str, str | Secret]
+    """Environment variables and secrets, at most 64 KiB in all."""
+    workdir: str | None
+    """Where the job starts, in the workspace. A script's `--chdir` goes on from it."""
+    labels: dict[str, str]
+    """Your own names and values, to find jobs by."""
+    depends_on: list[str]
+    """Jobs that must complete first."""
+    notify: list[str]
+    """When to mail the job's owner. So far one of: start, end, fail."""
+    setup: bool
+    """A small job without a GPU, to install packages, compile or download."""
+    app: Required[str]
+    """Such as `jupyter`, `vscode`, `tensorboard` or `terminal`."""
 
 
 class JobClass(Struct, kw_only=True):
@@ -153,6 +181,8 @@ class Account(Struct, kw_only=True):
     grant: Grant
     workspace: str | None
     """The folder on the cluster in which jobs start."""
+    unix_user: str | None
+    """Whom its jobs run as."""
     created_at: datetime
     expires_at: datetime
     """From then on it takes no jobs."""
@@ -247,6 +277,16 @@ class Job(Struct, kw_only=True):
     task_counts: dict[str, int] | None
     """Of an array: how many tasks are in each state."""
     interactive: bool
+    app: str | None
+    """The app that it serves."""
+    idle_ends_at: datetime | None
+    """When an idle app is ended, unless it is used."""
+    nodes: str | None
+    """As the scheduler writes them. Grid Engine names only the first."""
+    workdir: str | None
+    """Where it starts, in the workspace."""
+    tunnel_url: str
+    """The start of the addresses of WebSockets into it."""
     joined_output: bool
     """Both streams go to one log, which either `stream` gives."""
     batch: str | None
@@ -525,3 +565,12 @@ class Availability(Struct, kw_only=True):
     """Null if the cluster has never answered."""
     age_seconds: int | None
     maintenance: list[Maintenance]
+
+
+class AppLink(Struct, kw_only=True):
+    """Describes a reply. Requests are read by the pydantic models that the services take."""
+
+    origin: str | None
+    """The app's own, which also takes your token. Null without a wildcard name."""
+    path: str
+    """There, it lets one browser in, within a minute."""

@@ -52,7 +52,7 @@ class Transport:
         try:
             with self.http.stream(method, path, params=params, **options) as response:
                 if not response.is_success:
-                    raise self._failure(response)
+                    raise self.failure(response)
                 yield response
         except UnicodeEncodeError as error:
             raise JobgateError(f"{error.object[:80]!a} is not UTF-8. Rename it, or type it again.") from None
@@ -114,7 +114,7 @@ class Transport:
             fix = "Check the address, and that the gateway is not older than this client."
             raise Unreachable(f"{self.url} does not answer as a jobgate does: {error}. {fix}") from None
 
-    def _failure(self, response: httpx.Response) -> Exception:
+    def failure(self, response: httpx.Response) -> Exception:
         status = response.status_code
         try:
             problems = msgspec.json.decode(response.read(), type=ProblemDetails).errors
@@ -123,8 +123,7 @@ class Transport:
         why = " ".join(problem.detail for problem in problems) or f"{self.url} answers with the status {status}."
         if status in (429, 502, 503, 504) or any(problem.code in PASSING for problem in problems):
             pause = response.headers.get("Retry-After", "")
-            unheard = status < 500 or any(problem.code == "terminal_busy" for problem in problems)
-            return Setback(why, unheard=unheard, pause=float(pause) if pause.isdecimal() else 0)
+            return Setback(why, unheard=status < 500, pause=float(pause) if pause.isdecimal() else 0)
         if status == 401:
             return NotLoggedIn(f"{why} Run `jg login {self.url}`, or set JOBGATE_TOKEN.")
         if response.has_redirect_location:

@@ -72,10 +72,6 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         ours = ["-N", name, "-ac", f"sender={sender}", "-cwd", "-o", LOG_FILE, "-j", "y", "-b", "n", "-S", "/bin/bash"]
         return ["qsub", *asked, *ours, "-C", "", "-terse", *(["-h"] if hold else [])]
 
-    def terminal_command(self, *, name: str, sender: str, directives: Sequence[str]) -> list[str]:
-        asked = as_words(directives)
-        return ["qrsh", *asked, "-N", name, "-ac", f"sender={sender}", "-cwd", "-now", "no", "-pty", "yes", "-noshell"]
-
     def read_receipt(self, answer: Answer) -> Receipt:
         ids = re.findall(r"^(\d{1,20})(?:\.\d+-\d+:\d+)?$", answer.text, re.MULTILINE)
         words = output_of(answer)
@@ -168,6 +164,7 @@ def _queued(job: ElementTree.Element) -> Record:
         raw=state,
         tasks=task_ranges(_text(job, "tasks")),
         restarts=int("R" in state),
+        nodes=_text(job, "queue_name").partition("@")[2],
         why=why,
         hopeless="E" in state,
     )

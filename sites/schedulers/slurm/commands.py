@@ -76,11 +76,12 @@ PLAIN = 'unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}"; export LC_ALL=C SLU
 NAME_WIDTH = 35
 QUEUE_FIELDS = (
     "ArrayJobID:|,ArrayTaskID:|,UserName:|,State:|,StartTime:|,EndTime:|,exit_code:|,DerivedEC:|,RestartCnt:|,Reason:|"
+    ",NodeList:|"
 )
 QUEUE_LINE = re.compile(
     r"(?P<id>\d{1,20})\|(?P<tasks>[^|]*)\|(?P<user>[^|]+)\|(?P<state>[^|]{1,40})\|(?P<start>[^|]*)\|(?P<end>[^|]*)"
     r"\|(?P<status>[-\d:]{0,11})(?:\|(?P<steps>[-\d:]{0,11}))?"
-    r"\|(?P<restarts>\d{1,9})\|(?P<reason>[^|]*)\|(?P<name>.*)"
+    r"\|(?P<restarts>\d{1,9})\|(?P<reason>[^|]*)(?:\|(?P<nodes>[-\w.,\[\]]*))?\|(?P<name>.*)"
 )
 HISTORY_FIELDS = "JobID,User,State,Start,End,ExitCode,DerivedExitCode,JobName"
 HISTORY_LINE = re.compile(
@@ -113,12 +114,6 @@ jg_exit() { exit "$1"; }"""
             "--parsable",
             *(["--hold"] if hold else []),
         ]
-
-    def terminal_command(self, *, name: str, sender: str, directives: Sequence[str]) -> list[str]:
-        asked = as_words(directives)
-        # The step that slurm.conf's use_interactive_step would start. As a batch script, it leaves the GPUs to `srun`.
-        step = ["srun", "--interactive", "--preserve-env", "--pty"]
-        return ["salloc", *asked, f"--job-name={name}", f"--comment={sender}", "--no-bell", *step]
 
     def read_receipt(self, answer: Answer) -> Receipt:
         ids = re.findall(r"^(\d{1,20})(?:;\S+)?$", answer.text, re.MULTILINE)
@@ -228,6 +223,7 @@ def _record(line: re.Match[str], reason: str | None = None, restarts: int = 0) -
         started_at=read_timestamp(line["start"]),
         ended_at=read_timestamp(line["end"]),
         restarts=restarts,
+        nodes=line.groupdict().get("nodes") or "",
         step_out_of_memory=line["steps"] in OUT_OF_MEMORY_STATUS,
         why=why,
         hopeless=hopeless,

@@ -44,7 +44,7 @@ async function send({ file, path, replace, bar, note }) {
   const name = path.split("/").map(encodeURIComponent).join("/");
   const url = `${form.dataset.target}${name}?upload=${file.lastModified}`;
   const headers = () => ({
-    "X-CSRFToken": document.cookie.match(/csrftoken=(\w+)/)?.[1] ?? "",
+    "X-CSRFToken": (document.cookie.match(/(?:^| )__Host-csrftoken=(\w+)/) ?? document.cookie.match(/csrftoken=(\w+)/))?.[1] ?? "",
     ...(replace ? {} : { "If-None-Match": "*" }),
   });
   let start = file.size > PART_BYTES ? null : 0;

@@ -47,6 +47,14 @@ def count(text: str) -> int:
     return int(text)
 
 
+def ports(text: str) -> tuple[int, int]:
+    """Read `LOCAL:PORT`, or one port for both."""
+    found = re.fullmatch("(?:([0-9]{1,5}):)?([0-9]{1,5})", "".join(text.split()))
+    if not found or int(found[1] or 0) > 65535 or not 0 < int(found[2]) <= 65535:
+        raise ArgumentTypeError("give a port such as 6006, or 16006:6006")
+    return int(found[1] or found[2]), int(found[2])
+
+
 def _amount(text: str, units: dict[str, int], tail: str, example: str) -> float:
     part = rf"([0-9]+(?:\.[0-9]+)?)([{''.join(units)}]){tail}"
     text = "".join(text.lower().split()).replace(",", ".")

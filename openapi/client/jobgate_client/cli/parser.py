@@ -3,7 +3,16 @@
 from argparse import REMAINDER, ArgumentParser
 from collections.abc import Callable
 
-from jobgate_client.cli.options import add_filters, add_job, add_job_options, byte_count, completed, count, seconds
+from jobgate_client.cli.options import (
+    add_filters,
+    add_job,
+    add_job_options,
+    byte_count,
+    completed,
+    count,
+    ports,
+    seconds,
+)
 
 Command = Callable[..., ArgumentParser]
 
@@ -23,7 +32,7 @@ def build_parser() -> ArgumentParser:
         made.add_argument("--json", action="store_true", help="print JSON")
         return made
 
-    for add in (_starting, _watching, _steering, _files, _access):
+    for add in (_starting, _entering, _watching, _steering, _files, _access):
         add(command)
     return parser
 
@@ -41,8 +50,14 @@ def _starting(command: Command) -> None:
         "--max-size", type=byte_count, default="500M", metavar="SIZE", help="refuse a larger folder (500M)"
     )
     run.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="and its arguments")
-    shell = command("shell", "shell:shell", "Work on a terminal inside a job. Leaving it ends the job.")
+    shell = command("shell", "shell:shell", "Work on a terminal: in a new job, which ends with it, or a running one.")
+    add_job(shell, "--job", help="enter this running job")
+    shell.add_argument("--terminal", metavar="NUMBER", help="with --job: take this terminal from where it is attached")
+    _add_task(shell)
     shell.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="in place of bash")
+    notebook = command("notebook", "forward:notebook", "Start JupyterLab in a job, and open it.")
+    notebook.add_argument("--app", default="jupyter", metavar="NAME", help="another app, such as vscode or tensorboard")
+    _add_browser_options(notebook)
     submit = command("submit", "submit:submit", "Submit a script, and print the job's id.")
     check = command("check", "submit:check", "Say whether a script would be accepted, and where it would go.")
     for parser in (submit, check):
@@ -52,13 +67,40 @@ def _starting(command: Command) -> None:
     add_job(resubmit, "job")
     resubmit.add_argument("--failed", action="store_true", help="of an array, only the tasks that did not complete")
     resubmit.add_argument("--replace", action="store_true", help="cancel it if unfinished, and keep its dependents")
-    for parser in (shell, submit, check, resubmit):
+    for parser in (shell, notebook, submit, check, resubmit):
         parser.add_argument("--workdir", metavar="PATH", help="where it starts, in the workspace")
     for parser in (submit, resubmit):
         parser.add_argument("-w", "--wait", action="store_true", help="wait, and exit as `jg wait` does")
         parser.add_argument("--key", help="an idempotency key: the same command again gives the same job")
-    for parser in (run, shell, submit, check, resubmit):
-        add_job_options(parser, may_wait=parser is not shell)
+    for parser in (run, shell, notebook, submit, check, resubmit):
+        add_job_options(parser, may_wait=parser not in (shell, notebook))
+
+
+def _entering(command: Command) -> None:
+    execute = command("exec", "enter:execute", "Run a command inside a running job, and exit with its code.")
+    add_job(execute, "job")
+    execute.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="and its arguments")
+    forward = command("forward", "forward:forward", "Reach a port of a running job on this machine's loopback.")
+    add_job(forward, "job")
+    forward.add_argument("ports", type=ports, metavar="[LOCAL:]PORT", help="LOCAL 0 takes any free port")
+    for parser in (execute, forward):
+        _add_task(parser)
+    open_app = command("open", "forward:open_app", "Open a running app in the browser.")
+    add_job(open_app, "job", nargs="?", default="last")
+    _add_browser_options(open_app)
+    command("ssh-config", "enter:ssh_config", "Print what lets ssh, scp, rsync and VS Code reach your running jobs.")
+    proxy = command("ssh-proxy", "enter:ssh_proxy", "Carry ssh's connection into a job. `jg ssh-config` sets it up.")
+    proxy.add_argument("host", metavar="JOB.jg")
+    proxy.add_argument("--runs-as", metavar="USER", help="only exit with 0 if the job runs as this Unix user")
+
+
+def _add_task(parser: ArgumentParser) -> None:
+    parser.add_argument("--task", type=count, metavar="ID", help="of a running array; by default its first running one")
+
+
+def _add_browser_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    parser.add_argument("--port", type=count, help="reach it through this port of loopback, or with 0 any")
 
 
 def _watching(command: Command) -> None:
@@ -70,7 +112,10 @@ def _watching(command: Command) -> None:
     add_job(status, "job", nargs="?", default="last")
     part = status.add_mutually_exclusive_group()
     part.add_argument("--tasks", action="store_true", help="list an array's tasks")
-    part.add_argument("--usage", action="store_true", help="only what an ended job used")
+    part.add_argument("--usage", action="store_true", help="only what it has used")
+    top = command("top", "top:top", "Show what your running jobs use of their GPUs, CPUs and memory.")
+    add_job(top, "job", nargs="?")
+    top.add_argument("--once", action="store_true", help="do not refresh")
     logs = command("logs", "status:logs", "Print a job's standard output and standard error, each to ours.")
     add_job(logs, "job", nargs="?", default="last")
     logs.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and exit as `jg wait` does")

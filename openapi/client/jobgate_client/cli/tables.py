@@ -19,7 +19,7 @@ COLOURS = {
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(msgspec.to_builtins(value), indent=2))  # in ASCII, which leaves no control character
+    print(json.dumps(msgspec.to_builtins(value), indent=2), flush=True)  # in ASCII, which leaves no control character
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

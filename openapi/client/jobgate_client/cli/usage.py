@@ -15,15 +15,15 @@ def show_usage(usage: JobUsage, asked: Placement, above: Mapping[str, object]) -
         facts["GPU use"] = f"{usage.gpu_percent:.0f}% of the time"
         if len(usage.gpus) > 1:
             facts["GPU use"] += f" ({each})"
-        facts["peak GPU memory"] = _part(usage.gpu_memory_peak_mib, usage.gpu_memory_mib)
+        facts["peak GPU memory"] = share_of_memory(usage.gpu_memory_peak_mib, usage.gpu_memory_mib)
     if usage.measured_seconds:
         facts["CPUs busy"] = f"{usage.cpus_busy:.1f}"
         if on_one_node:
             facts["CPUs busy"] += f" of {asked.cpus}"
-        facts["peak memory"] = _part(usage.memory_peak_mib, asked.memory_mib if on_one_node else None)
+        facts["peak memory"] = share_of_memory(usage.memory_peak_mib, asked.memory_mib if on_one_node else None)
     print_table([], [*above.items(), *facts.items(), *(("usage", note) for note in usage.notes)])
     say_problems("advice", usage.advice)
 
 
-def _part(used_mib: int | None, of_mib: int | None) -> str:
+def share_of_memory(used_mib: int | None, of_mib: int | None) -> str:
     return " of ".join(size(mib * 2**20) for mib in (used_mib, of_mib) if mib is not None)

@@ -12,25 +12,11 @@ from jobgate_client.cli.lookup import connect, filters, find_job
 from jobgate_client.cli.screen import LogScreen, say, say_problems
 from jobgate_client.cli.tables import moment, placed, print_json, print_table, runtime, tally
 from jobgate_client.cli.usage import show_usage
+from jobgate_client.cli.waiting import Narrator
 from jobgate_client.client import Client
 from jobgate_client.jobs import UNFINISHED
 from jobgate_client.logs import Stream
 from jobgate_client.models import Job
-
-
-class Narrator:
-    """Says what a job is doing, when that is news."""
-
-    last = ""
-
-    def __call__(self, job: Job) -> None:
-        if job.state == "submitting" or (job.state == "accepted" and not job.reason):
-            return
-        detail = "" if job.state in ("running", "completed") else job.detail
-        news = f"{job.id[:8]} {job.state}{f' ({tally(job)})' if job.task_counts else ''}. {detail}".strip()
-        if news != self.last:
-            say(news)
-        self.last = news
 
 
 def ls(given: Namespace) -> int:
@@ -74,6 +60,9 @@ def status(given: Namespace) -> int:
             "exit code": job.exit_code,
             "tasks": tally(job),
             "resources": placed(job.placement),
+            "nodes": job.nodes,
+            "folder": "the workspace" if job.workdir == "." else job.workdir and f":{job.workdir}",
+            "idle, ends at": moment(None if job.ended_at else job.idle_ends_at),
             "scheduler's id": job.scheduler_job_id,
             "owner": job.owner,
             "labels": ", ".join(f"{name}={value}" for name, value in job.labels.items()),
