@@ -22,7 +22,7 @@ ENV PATH=/opt/jobgate/bin:$PATH JOBGATE_HOME=/var/lib/jobgate
 USER 10001:10001
 WORKDIR /var/lib/jobgate
 VOLUME /var/lib/jobgate
-EXPOSE 8000
+EXPOSE 8000 8001
 HEALTHCHECK --start-period=60s \
     CMD ["python3", "-c", "import urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
 ENTRYPOINT ["jobgate"]

@@ -37,6 +37,14 @@ services:
     <<: *gateway
     command: [web, --host, 0.0.0.0] # its health check is the image's
 
+  tunnel:
+    <<: *gateway
+    command: [tunnel, --host, 0.0.0.0]
+    healthcheck:
+      test: [CMD, python3, -c, "import socket; socket.create_connection(('127.0.0.1', 8001))"]
+      interval: 10s
+      start_period: 60s
+
   worker:
     <<: *gateway
     command: [worker]
@@ -79,6 +87,8 @@ services:
     environment:
       JOBGATE_URL: ${JOBGATE_URL:?set it in .env}
       PROXY_TLS: ${PROXY_TLS:?set it in .env}
+      APPS_HOSTS: ${APPS_HOSTS:-apps.invalid}
+      APPS_TLS: ${APPS_TLS:-internal}
     volumes:
       - ./Caddyfile:/etc/caddy/Caddyfile:ro
       - ./tls:/tls:ro

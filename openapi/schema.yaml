@@ -5107,8 +5107,8 @@ paths:
   /api/v1/jobs/{id}/usage:
     get:
       operationId: jobs_usage_retrieve
-      description: 'Show what a job has used of its GPUs, CPUs and memory: so far
-        if it runs, and with advice once it has ended.'
+      description: Show what a job has used so far of its GPUs, CPUs and memory, with
+        advice once it has ended.
       parameters:
       - in: path
         name: id

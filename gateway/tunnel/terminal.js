@@ -32,6 +32,31 @@ terminal.on("data", (text) => {
   }
 });
 
+// term.js reads only plain keys. Dead keys, AltGr, input methods, a phone's keyboard and pasting need a text field.
+const keys = document.querySelector("textarea");
+Terminal._textarea = keys;
+
+function sendComposed(event) {
+  if (event.isComposing) return;
+  terminal.emit("data", keys.value);
+  keys.value = "";
+}
+
+function leaveToBrowser(event) {
+  const isClipboard = event.ctrlKey && (event.code === "KeyV" || (event.code === "KeyC" && event.shiftKey));
+  if (isClipboard || event.getModifierState("AltGraph")) event.stopPropagation();
+}
+
+function focusKeys() {
+  if (String(getSelection())) return;
+  terminal.focus();
+  keys.focus();
+}
+
+for (const name of ["input", "compositionend"]) keys.addEventListener(name, sendComposed);
+for (const name of ["keydown", "keypress"]) addEventListener(name, leaveToBrowser, true);
+addEventListener("click", focusKeys);
+
 addEventListener("resize", () => {
   const now = size();
   terminal.resize(now.columns, now.rows);
@@ -48,6 +73,7 @@ function receive(message) {
   if (message.open) {
     state.textContent = "";
     offset = message.offset;
+    focusKeys();
   } else if ("output" in message) {
     const bytes = Uint8Array.from(atob(message.output), (character) => character.charCodeAt(0));
     offset += bytes.length;

@@ -20,7 +20,7 @@ from sites.models import Site
 from sites.ssh.errors import SshError
 
 BUSY_GPU_PERCENT = 2
-BUSY_CPUS = 0.2
+BUSY_CPUS = 0.1
 WARNING_SHARE = 0.25  # of the idle timeout, that is left when the warning goes out
 
 

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.bench import endurance, fairness, history, submitting, transfers, watching
+from tests.bench import endurance, fairness, history, inside, submitting, transfers, watching
 from tests.bench.figures import HEAD, Figure
 from tests.bench.rig import rig_in
 
@@ -17,6 +17,7 @@ PARTS = {
     "backlog": submitting.backlog,
     "fairness": fairness.fairness,
     "transfers": transfers.transfers,
+    "inside": inside.inside,
     "endurance": endurance.endurance,
     "poll": watching.poll,
     "history": history.history,

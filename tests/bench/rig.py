@@ -17,11 +17,13 @@ from tests.support.clusters import ask, cluster_for, running
 from tests.support.gateway import Gateway
 from tests.support.waiting import eventually
 
-PROFILE = """format = 1
+PROFILE = f"""format = 1
 name = "bench"
 scheduler = "slurm"
-gpus.v100 = { memory = "32G", gres_type = "v100" }
-queues.gpu.nodes = [{ count = 1, gpu = "v100", gpus = 8, cpus = 80, memory = "500G" }]
+gpus.v100 = {{ memory = "32G", gres_type = "v100" }}
+queues.gpu.nodes = [{{ count = 1, gpu = "v100", gpus = 8, cpus = 128, memory = "500G" }}]
+interactive.enabled = true
+apps.socket = {{ title = "Echo", command = "exec {sys.executable} -P {Path(__file__).with_name("echo_app.py")}" }}
 """
 # Slurm's own defaults for scheduling. The sandbox's would have it schedule anew at each submit.
 SLURM = {"MaxJobCount": "200000", "SchedulerParameters": "sched_interval=60"}

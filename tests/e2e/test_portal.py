@@ -2,23 +2,18 @@
 
 import os
 import re
-import time
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium
+from tests.support.browser import DESK, chromium, inspect
 from tests.support.clusters import cluster_for
 from tests.support.gateway import Gateway
 from tests.support.signing_in import PASSWORD, MailServer, app_code
 from tests.support.waiting import eventually
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
-COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"], "resultTypes": ["violations"]}
-DESK, PHONE = {"width": 1200, "height": 800}, {"width": 320, "height": 640}
 WATCH_POLICY = "addEventListener('securitypolicyviolation', e => console.error('CSP', e.violatedDirective))"
 SCRIPT = """#!/bin/bash
 #SBATCH --gres=gpu:1 --mem=8G --time=10
@@ -84,22 +79,6 @@ def new_browser(gateway):
 
         yield new
     assert not faults
-
-
-def inspect(page, heading):
-    """Light at a desk's width, then dark on a small phone. With SCREENSHOTS=FOLDER, keep a picture of each page."""
-    expect(page.get_by_role("heading", level=1)).to_contain_text(heading)
-    page.wait_for_load_state()
-    found = Axe().run(page, options=WCAG).response["violations"]
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{time.monotonic_ns()}.png", full_page=True)
-    page.emulate_media(color_scheme="dark")
-    page.set_viewport_size(PHONE)
-    found += page.evaluate("options => axe.run(options)", COLOURS)["violations"]
-    assert not [(each["id"], [node["html"] for node in each["nodes"]]) for each in found]
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    page.emulate_media(color_scheme="light")
-    page.set_viewport_size(DESK)
 
 
 def press(page, name):

@@ -63,6 +63,7 @@ def forms(site, account, job, member, student, tutor, administrator, outsider):
         (student, "/tokens", {"name": "laptop", "days": 1}),
         (student, f"/tokens/{student.user.tokens.get().pk}/revoke", {"confirmed": "yes"}),
         (student, "/jobs/new", script),
+        (student, "/apps", script | {"app": "terminal"}),
         (student, f"/jobs/{ended}/edit", script),
         (student, f"/jobs/{ended}/rerun", {}),
         (student, "/jobs/selection", {"action": "hold", "job": job.rpartition("/")[2]}),
