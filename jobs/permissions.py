@@ -9,6 +9,7 @@ from accounts.grants.lifecycle import why_unusable
 from accounts.models import Account, User
 from accounts.permissions import accounts_used_by, filter_visible, uses_account
 from core.errors import Conflict, Forbidden, Problem
+from jobs.codes import JobCode
 from jobs.models import Job
 from sites.codes import RuleCode
 
@@ -78,5 +79,8 @@ def require_entry(job: Job, user: User) -> None:
     if not uses_account(user, job.account):
         detail = "You are no longer a member of the job's account."
         raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Ask the account's owner."))
+    if job.parent_id:
+        detail = "Another job submitted this one, so it runs without the gateway's wrapper."
+        raise Conflict(Problem(JobCode.CANNOT_ENTER, detail, "Enter that job instead."))
     if problem := why_unusable(job.account) or why_cannot_enter(job.account):
         raise Conflict(replace(problem, field=None))

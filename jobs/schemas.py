@@ -5,8 +5,10 @@ from uuid import UUID
 
 from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, create_model
 
-from core.validation import BadValue, Name, StrictModel, quote_value, unless_enough_problems
-from sites.specs.job import MAX_LABELS, JobSpec, LabelValue, Value, Variable
+from accounts.schemas import Note
+from core.units import Duration
+from core.validation import BadValue, Name, StrictModel, Text, quote_value, unless_enough_problems
+from sites.specs.job import MAX_LABELS, JobSpec, LabelValue, TaskId, Value, Variable
 
 MAX_BATCH_JOBS = 1000
 
@@ -75,3 +77,17 @@ class LabelChanges(StrictModel):
     """Labels to set. Null removes one, and those that are not named stay."""
 
     labels: dict[Name, LabelValue | None] = Field(max_length=2 * MAX_LABELS)
+
+
+class JobUpdate(StrictModel):
+    """Changes to a waiting job."""
+
+    walltime: Duration | None = Field(None, description="The time limit.")
+    name: Text | None = Field(None, min_length=1, max_length=200)
+
+
+class Cancellation(Note):
+    """What to cancel, and why."""
+
+    descendants: bool = Field(True, description="Also the jobs that it has submitted, and theirs.")
+    tasks: list[TaskId] | None = Field(None, min_length=1, max_length=1000, description="Only these tasks of an array.")

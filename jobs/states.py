@@ -61,6 +61,10 @@ class Reason(Code):
     LIMIT_LOWERED = "limit_lowered", "Failed: a limit was lowered while it waited, and it no longer fits."
     SECRETS_LOST = "secrets_lost", "Failed: the gateway's secret key changed before the job's secrets were sent."
     CANCELLED = "cancelled", "Cancelled through the gateway."
+    CHILD_REFUSED = (
+        "child_refused",
+        "Cancelled: a job submitted it, and it breaks the grant or a rule. `detail` says which.",
+    )
     IDLE = "idle", "Cancelled: it was an app that did no work, and that nobody had used for `idle_timeout`."
     REJECTED = "rejected", "Cancelled: it was over the site's threshold, and an administrator did not approve it."
     CANCELLED_ON_CLUSTER = "cancelled_on_cluster", "Cancelled on the cluster, outside the gateway."

@@ -2623,12 +2623,24 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
         '404':
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
         '429':
           content:
             application/problem+json:
@@ -2829,6 +2841,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
         '429':
           content:
             application/problem+json:
@@ -3164,6 +3182,11 @@ paths:
         schema:
           type: string
         description: A mail address.
+      - in: query
+        name: parent
+        schema:
+          type: string
+          format: uuid
       - in: query
         name: site
         schema:
@@ -3729,7 +3752,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Note'
+              $ref: '#/components/schemas/Cancellation'
       security:
       - token: []
       responses:
@@ -5104,6 +5127,131 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/jobs/{id}/update:
+    post:
+      operationId: jobs_update_create
+      description: Change a waiting job's time limit or name. It is checked anew,
+        and keeps its place in the queue.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this job.
+        required: true
+      tags:
+      - jobs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JobUpdate'
+            examples:
+              WithMoreTime:
+                value:
+                  resources:
+                    walltime: 4h
+                  env:
+                    SEED: null
+                summary: With more time
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/jobs/{id}/usage:
     get:
       operationId: jobs_usage_retrieve
@@ -5363,6 +5511,11 @@ paths:
         schema:
           type: string
         description: A mail address.
+      - in: query
+        name: parent
+        schema:
+          type: string
+          format: uuid
       - in: query
         name: site
         schema:
@@ -6836,6 +6989,20 @@ components:
             download.
           title: Setup
           type: boolean
+        venv:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A Python virtual environment in the workspace, to activate.
+          title: Venv
+        mounts:
+          description: Links to make where the job starts, to paths in the workspace.
+          maxProperties: 50
+          patternProperties:
+            ^\w[\w.+ -]{0,199}$:
+              type: string
+          title: Mounts
+          type: object
         app:
           description: Such as `jupyter`, `vscode`, `tensorboard` or `terminal`.
           maxLength: 200
@@ -7217,6 +7384,45 @@ components:
             download.
           title: Setup
           type: boolean
+        driver:
+          description: A small job without a GPU that may run for days, for a workflow
+            engine.
+          title: Driver
+          type: boolean
+        venv:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A Python virtual environment in the workspace, to activate.
+          title: Venv
+        mounts:
+          description: Links to make where the job starts, to paths in the workspace.
+          maxProperties: 50
+          patternProperties:
+            ^\w[\w.+ -]{0,199}$:
+              type: string
+          title: Mounts
+          type: object
+        sweep:
+          description: Makes an array with a task for each combination. `{NAME}` in
+            `args` stands for the task's value.
+          maxProperties: 20
+          patternProperties:
+            ^[A-Za-z_][A-Za-z0-9_]{0,63}$:
+              items:
+                type: string
+              minItems: 1
+              type: array
+          title: Sweep
+          type: object
+        outputs:
+          description: What `jg fetch` gets, as paths from where the job starts.
+          items:
+            maxLength: 1000
+            type: string
+          maxItems: 100
+          title: Outputs
+          type: array
         interactive:
           description: Run the script on a terminal, to attach once the job runs.
           title: Interactive
@@ -7246,6 +7452,33 @@ components:
           description: In the order sent.
       required:
       - results
+    Cancellation:
+      additionalProperties: false
+      description: What to cancel, and why.
+      properties:
+        note:
+          description: Everyone concerned sees it.
+          maxLength: 2000
+          title: Note
+          type: string
+        descendants:
+          description: Also the jobs that it has submitted, and theirs. By default
+            `true`.
+          title: Descendants
+          type: boolean
+        tasks:
+          anyOf:
+          - items:
+              minimum: 0
+              type: integer
+            maxItems: 1000
+            minItems: 1
+            type: array
+          - type: 'null'
+          description: Only these tasks of an array.
+          title: Tasks
+      title: Cancellation
+      type: object
     Cancels:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -7781,6 +8014,14 @@ components:
           - string
           - 'null'
           format: uuid
+        parent:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job that submitted it.
+        driver:
+          type: boolean
         placement:
           $ref: '#/components/schemas/Placement'
         warnings:
@@ -7806,6 +8047,7 @@ components:
       - batch
       - created_at
       - detail
+      - driver
       - ended_at
       - exit_code
       - held_by_admin
@@ -7817,6 +8059,7 @@ components:
       - name
       - nodes
       - owner
+      - parent
       - placement
       - reason
       - requested
@@ -7996,6 +8239,46 @@ components:
           - type: boolean
           - type: 'null'
           title: Setup
+        driver:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Driver
+        venv:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Venv
+        mounts:
+          anyOf:
+          - maxProperties: 50
+            patternProperties:
+              ^\w[\w.+ -]{0,199}$:
+                type: string
+            type: object
+          - type: 'null'
+          title: Mounts
+        sweep:
+          anyOf:
+          - maxProperties: 20
+            patternProperties:
+              ^[A-Za-z_][A-Za-z0-9_]{0,63}$:
+                items:
+                  type: string
+                minItems: 1
+                type: array
+            type: object
+          - type: 'null'
+          title: Sweep
+        outputs:
+          anyOf:
+          - items:
+              maxLength: 1000
+              type: string
+            maxItems: 100
+            type: array
+          - type: 'null'
+          title: Outputs
         interactive:
           anyOf:
           - type: boolean
@@ -8207,6 +8490,45 @@ components:
             download.
           title: Setup
           type: boolean
+        driver:
+          description: A small job without a GPU that may run for days, for a workflow
+            engine.
+          title: Driver
+          type: boolean
+        venv:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A Python virtual environment in the workspace, to activate.
+          title: Venv
+        mounts:
+          description: Links to make where the job starts, to paths in the workspace.
+          maxProperties: 50
+          patternProperties:
+            ^\w[\w.+ -]{0,199}$:
+              type: string
+          title: Mounts
+          type: object
+        sweep:
+          description: Makes an array with a task for each combination. `{NAME}` in
+            `args` stands for the task's value.
+          maxProperties: 20
+          patternProperties:
+            ^[A-Za-z_][A-Za-z0-9_]{0,63}$:
+              items:
+                type: string
+              minItems: 1
+              type: array
+          title: Sweep
+          type: object
+        outputs:
+          description: What `jg fetch` gets, as paths from where the job starts.
+          items:
+            maxLength: 1000
+            type: string
+          maxItems: 100
+          title: Outputs
+          type: array
         interactive:
           description: Run the script on a terminal, to attach once the job runs.
           title: Interactive
@@ -8223,6 +8545,31 @@ components:
       required:
       - script
       title: JobSpec
+      type: object
+    JobUpdate:
+      additionalProperties: false
+      description: Changes to a waiting job.
+      properties:
+        walltime:
+          anyOf:
+          - description: A time with a unit.
+            examples:
+            - 90m
+            - 1h30m
+            - 2-00:00:00
+            - PT2H
+            type: string
+          - type: 'null'
+          description: The time limit.
+          title: Walltime
+        name:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Name
+      title: JobUpdate
       type: object
     JobUsage:
       type: object
@@ -9141,6 +9488,11 @@ components:
       properties:
         id:
           type: integer
+        parameters:
+          type: object
+          additionalProperties:
+            type: string
+          description: Its values of a sweep.
         state:
           enum:
           - awaiting_approval
@@ -9191,6 +9543,7 @@ components:
       - ended_at
       - exit_code
       - id
+      - parameters
       - reason
       - started_at
       - state

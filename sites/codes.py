@@ -23,6 +23,7 @@ class RuleCode(Code):
     UNKNOWN_PARALLEL_ENVIRONMENT = "unknown_parallel_environment", "The site has no such parallel environment."
     MODULE_REQUIRES = "module_requires", "A module needs another one loaded first."
     SETUP_TOO_LARGE = "setup_too_large", "A setup job asks for a GPU, or for more than the site's cap."
+    DRIVER_TOO_LARGE = "driver_too_large", "A driver asks for more than the site allows one."
     UNKNOWN_APP = "unknown_app", "The site offers no app of this name."
     INTERACTIVE_UNAVAILABLE = (
         "interactive_unavailable",

@@ -18,6 +18,7 @@ from accounts.provisioning.workspace import provision, sites_to_provision
 from accounts.requests.transitions import remind_tutors
 from accounts.webhooks.delivery import call_webhook, due_deliveries, prune_deliveries
 from jobs.availability import due_snapshots, refresh_snapshot
+from jobs.children.search import due_searches, search_for_children
 from jobs.control.actions import due_actions, finish_cancels, send_actions
 from jobs.dispatch.dependencies import due_dependencies, review_dependencies
 from jobs.dispatch.dispatcher import dispatch, logins_with_work
@@ -65,6 +66,12 @@ EVERY_SWEEP = [
     Work("dispatch", logins_with_work, dispatch, on_site=True),
     Work("review_dependencies", if_any(due_dependencies), review_dependencies),
     Work("poll", for_each(sites_to_poll, "pk"), poll, on_site=True),
+    Work(
+        "search_for_children",
+        for_each(due_searches, "account__site", "account__unix_user"),
+        search_for_children,
+        on_site=True,
+    ),
     Work("provision", sites_to_provision, provision, on_site=True),
     Work("add_logs_to_mail", for_each(jobs_with_pending_mail, "site", "account"), add_logs_to_mail, on_site=True),
     Work("deliver_mail", if_any(due_mail), deliver_mail),

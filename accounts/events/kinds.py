@@ -24,6 +24,7 @@ class EventKind(Code):
     JOB_RELEASE_REFUSED = "job.release_refused", "The scheduler has refused to release the job."
     JOB_CONNECTED = "job.connected", "The job's owner has connected to it. `to` says to what."
     JOB_IDLE = "job.idle", "The job is an idle app, and will be ended at `ends_at` unless it is used."
+    JOB_UPDATED = "job.updated", "The waiting job's time limit or name has changed."
     JOB_LABELLED = "job.labelled", "The job's labels have changed."
     REQUEST_CREATED = "account_request.created", "The request was sent."
     REQUEST_REVISED = "account_request.revised", "The applicant has answered, or has changed the request."

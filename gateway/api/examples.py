@@ -27,6 +27,7 @@ SMALLER = OpenApiExample(
 )
 MORE_TIME = OpenApiExample("Three more months", {"duration_months": 3, "description": "A revision."}, request_only=True)
 MEMBER = OpenApiExample("A fellow student", {"email": "member@example.edu"}, request_only=True)
+LONGER = OpenApiExample("Two hours", {"walltime": "2h"}, request_only=True)
 APP = OpenApiExample(
     "A notebook", {"app": "jupyter", "resources": {"gpus": 1, "memory": "16G", "walltime": "2h"}}, request_only=True
 )

@@ -35,6 +35,8 @@ class Schema(AutoSchema):
             statuses += [413, 415, 422, 409] if has_id else [413, 415, 422]
         if re.search(r"/(files|archive|folders|moves|copies|logs)\b", self.path):
             statuses += [403, 409, *([416] if self.method == "GET" else [411, 413, 507])]
+        if "/students" in self.path:
+            statuses += [403, 409]
         if re.search(r"/jobs/.*/(files|archive|logs)\b|/events$", self.path):
             statuses.append(410)
         for status in sorted(set(statuses)):

@@ -1,7 +1,7 @@
 """Cancel, hold and release. The action is stored at once, and the job's state follows when it is carried out."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -43,15 +43,31 @@ class Cancels:
     requested: int
 
 
-def cancel(*, job: Job, actor: User, note: str = "") -> None:
+def cancel(*, job: Job, actor: User, note: str = "", descendants: bool = True) -> None:
+    """Cancel a job, and those that it has submitted. It may have ended itself."""
     require_control(job, actor)
+    below = _mark_descendants([job.pk]) if descendants else []
     with transaction.atomic():
         if request_cancel(job, actor, note):
             mail_of_cancels([job], actor, note)
-    if job.is_final and job.state != State.CANCELLED:
+    _cancel_found(below, actor)
+    if job.is_final and job.state != State.CANCELLED and not below:
         raise Conflict(
             Problem(AccountCode.WRONG_STATE, f"The job has ended already, as {job.state}.", "No action is needed.")
         )
+
+
+def _mark_descendants(ids: Sequence[UUID]) -> list[tuple[str, UUID]]:
+    """Mark the jobs and all below them, so that a child found later is cancelled too. Return the open descendants."""
+    found = []
+    while ids:
+        level: list[tuple[str, UUID]] = []
+        for page in pages(ids):
+            Job.objects.filter(pk__in=page).update(cancels_children=True)
+            level += Job.objects.filter(parent__in=page).values_list("state", "pk")
+        found += [(state, pk) for state, pk in level if state in OPEN]
+        ids = [pk for _, pk in level]
+    return found
 
 
 def cancel_all(*, jobs: QuerySet[Job], actor: User, everyone: bool = False) -> Cancels:
@@ -63,9 +79,14 @@ def cancel_all(*, jobs: QuerySet[Job], actor: User, everyone: bool = False) -> C
 def cancel_jobs(jobs: QuerySet[Job], actor: User) -> Cancels:
     """Cancel any number of jobs, in short transactions.
 
-    Every job in the gateway is marked before any job ends. Otherwise an end would start or fail the next of a chain.
+    Their descendants are cancelled too. Every job in the gateway is marked before any job ends. Otherwise an end would
+    start or fail the next of a chain.
     """
-    rows = jobs.filter(state__in=OPEN).values_list("state", "pk")
+    rows = list(jobs.filter(state__in=OPEN).values_list("state", "pk"))
+    return _cancel_found({*rows, *_mark_descendants([pk for state, pk in rows if state not in IN_GATEWAY])}, actor)
+
+
+def _cancel_found(rows: Iterable[tuple[str, UUID]], actor: User) -> Cancels:
     found = sorted(rows, key=lambda row: OPEN.index(State(row[0])))  # those in the gateway first, running ones last
     now = timezone.now()
     marked = []
@@ -128,6 +149,8 @@ def set_hold(*, job: Job, actor: User, on_hold: bool, note: str = "") -> None:
     require_control(job, actor)
     require_no_admin_hold(job, actor)
     action = JobAction.HOLD if on_hold else JobAction.RELEASE
+    if job.awaits_admission:  # it stays on hold until its turn in any case
+        action = JobAction.HOLD
     fields = {"on_hold": on_hold}
     if actor.administers(job.site_id):
         fields["held_by_admin"] = on_hold and actor.pk != job.owner_id
@@ -176,13 +199,15 @@ def send_actions(site: Site, user: str) -> None:
         _send(site, user, jobs)
 
 
+def _command(site: Site, user: str, job: Job) -> str:
+    action = JobAction(job.pending_action)
+    if job.parent_id:
+        return site.scheduler.action_by_id_command(action, job.scheduler_job_id, user=user)
+    return site.scheduler.action_command(action, name=job.scheduler_name, user=user)
+
+
 def _send(site: Site, user: str, jobs: list[Job]) -> None:
-    commands = {
-        job.scheduler_name: site.scheduler.action_command(
-            JobAction(job.pending_action), name=job.scheduler_name, user=user
-        )
-        for job in jobs
-    }
+    commands = {job.scheduler_name: _command(site, user, job) for job in jobs}
     try:
         answers = connections.run(site, user, commands, urgent=True)
     except SshError:

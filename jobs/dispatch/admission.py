@@ -3,6 +3,7 @@
 It runs twice a second, so jobs that go on waiting are never loaded, and most are parked: see `jobs.dispatch.parking`.
 """
 
+import math
 from collections.abc import Collection, Iterator
 from itertools import chain, zip_longest
 from uuid import UUID
@@ -101,22 +102,15 @@ def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
     Only jobs without a GPU may overtake. Smaller jobs would otherwise pass a large one for ever.
     """
     grant = account.grant
-    most_jobs = min(filter(None, [grant.max_running_jobs, account.site.profile.max_running_jobs]), default=None)
-    jobs_left = gpus_left = float("inf")
-    if most_jobs or grant.max_gpus_in_use is not None:
-        # A job counts from when it leaves the gateway.
-        under_way = account.jobs.filter(state__in=UNDER_WAY)
-        used = under_way.aggregate(jobs=Sum("tasks_at_once", default=0), gpus=Sum("gpus_at_once", default=0))
-        if most_jobs:
-            detail = f"The account may now run {most_jobs} jobs at once. Send the array again."
-            _fail(jobs.filter(tasks_at_once__gt=most_jobs), Reason.LIMIT_LOWERED, detail)
-            jobs = jobs.filter(tasks_at_once__lte=most_jobs)
-            jobs_left = most_jobs - used["jobs"]
-        if grant.max_gpus_in_use is not None:
-            detail = f"The account may now use {amount('gpus', grant.max_gpus_in_use)} at once. Send a smaller job."
-            _fail(jobs.filter(gpus_at_once__gt=grant.max_gpus_in_use), Reason.LIMIT_LOWERED, detail)
-            jobs = jobs.filter(gpus_at_once__lte=grant.max_gpus_in_use)
-            gpus_left = grant.max_gpus_in_use - used["gpus"]
+    if most_jobs := _most_jobs(account):
+        detail = f"The account may now run {most_jobs} jobs at once. Send the array again."
+        _fail(jobs.filter(tasks_at_once__gt=most_jobs), Reason.LIMIT_LOWERED, detail)
+        jobs = jobs.filter(tasks_at_once__lte=most_jobs)
+    if grant.max_gpus_in_use is not None:
+        detail = f"The account may now use {amount('gpus', grant.max_gpus_in_use)} at once. Send a smaller job."
+        _fail(jobs.filter(gpus_at_once__gt=grant.max_gpus_in_use), Reason.LIMIT_LOWERED, detail)
+        jobs = jobs.filter(gpus_at_once__lte=grant.max_gpus_in_use)
+    jobs_left, gpus_left = room_of(account)
 
     jobs = jobs.only("account", "state", "size", "created_at", "tasks_at_once", "gpus_at_once")
     line = list(jobs.order_by("created_at")[: int(min(BATCH_SIZE, max(0, jobs_left) + 1))])
@@ -134,6 +128,21 @@ def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
         gpus_left = gpus_left - job.gpus_at_once
         job.account = account
         yield job
+
+
+def _most_jobs(account: Account) -> int | None:
+    return min(filter(None, [account.grant.max_running_jobs, account.site.profile.max_running_jobs]), default=None)
+
+
+def room_of(account: Account) -> tuple[float, float]:
+    """Return how many more jobs and GPUs the account may have under way. A job counts once it has left the gateway."""
+    most_jobs = _most_jobs(account)
+    most_gpus = account.grant.max_gpus_in_use
+    if most_jobs is None and most_gpus is None:
+        return math.inf, math.inf
+    under_way = account.jobs.filter(state__in=UNDER_WAY, awaits_admission=False)
+    used = under_way.aggregate(jobs=Sum("tasks_at_once", default=0), gpus=Sum("gpus_at_once", default=0))
+    return (most_jobs or math.inf) - used["jobs"], (math.inf if most_gpus is None else most_gpus) - used["gpus"]
 
 
 def _set_reason(jobs: QuerySet[Job], reason: Reason, more: str = "") -> None:

@@ -25,6 +25,7 @@ def job_files(site: Site, job: Job, payload: Payload, sender: str) -> JobFiles:
         job_id=str(job.pk),
         workspace=workspace,
         has_secrets=bool(payload.secrets),
+        poll_seconds=site.profile.poll_interval,
         may_enter=site.profile.interactive.enabled,
     )
     command = site.scheduler.submit_command(

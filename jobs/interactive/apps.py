@@ -22,7 +22,20 @@ SETUP_LABEL = "installs"
 _INSTALL = files(__package__).joinpath("install_app.sh").read_text()
 _JOB_FIELDS: dict[str, Any] = {
     name: (JobSpec.model_fields[name].annotation, JobSpec.model_fields[name])
-    for name in ("account", "name", "resources", "modules", "env", "workdir", "labels", "depends_on", "notify", "setup")
+    for name in (
+        "account",
+        "name",
+        "resources",
+        "modules",
+        "env",
+        "workdir",
+        "labels",
+        "depends_on",
+        "notify",
+        "setup",
+        "venv",
+        "mounts",
+    )
 }
 _AppFields: Any = create_model("AppFields", __base__=StrictModel, **_JOB_FIELDS)
 

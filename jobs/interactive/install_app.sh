@@ -10,5 +10,5 @@ jg_provide() {
         python3 -m venv --clear "$home" && "$home/bin/python" -m pip install --no-cache-dir "${@:3}" &&
             touch "$home/installed"
     ) || return
-    PATH=$home/bin:$PATH
+    PATH=$PATH:$home/bin # last, so that `python` stays the project's
 }

@@ -1,3 +1,4 @@
+from jobs.models.child_search import ChildSearch
 from jobs.models.external_job import ExternalJob
 from jobs.models.job import Job
 from jobs.models.parts import ArrayTasks, Dependency, Label, Measurement, Payload
@@ -7,6 +8,7 @@ from jobs.models.totals import DayTotal, SizeTotal, UserTotal
 
 __all__ = [
     "ArrayTasks",
+    "ChildSearch",
     "DayTotal",
     "Dependency",
     "ExternalJob",

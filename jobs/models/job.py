@@ -29,6 +29,7 @@ class Job(models.Model):
     workdir = models.TextField(
         blank=True, help_text="In the workspace. Jobs of release 0.1.0 have it in `Payload` alone."
     )
+    driver = models.BooleanField(default=False, help_text="It runs a workflow engine, and counts against no job limit.")
     singleton = models.BooleanField(default=False, help_text="It waits for the account's other jobs of this name.")
     joined_output = models.BooleanField(default=False, help_text="Its stderr goes to the same file as its stdout.")
     notify = models.JSONField(default=list)
@@ -41,6 +42,15 @@ class Job(models.Model):
 
     batch = models.UUIDField(null=True, blank=True)
     resubmit_of = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    parent = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="children",
+        db_index=False,
+        help_text="The job that submitted it. It then has its own name on the scheduler, and no wrapper.",
+    )
     idempotency_key = models.CharField(max_length=255, blank=True, help_text="In a batch, only the first job has it.")
     request_digest = models.CharField(max_length=64, blank=True)
 
@@ -72,6 +82,10 @@ class Job(models.Model):
         max_length=10, blank=True, help_text="A cancel, hold or release that is not done yet."
     )
     action_due_at = models.DateTimeField(null=True, blank=True)
+    cancels_children = models.BooleanField(default=False, help_text="Those that are found later are cancelled too.")
+    cancelled_tasks = models.JSONField(default=list, help_text="Tasks of an array that were cancelled singly.")
+    awaits_admission = models.BooleanField(default=False, help_text="A child that is held for the account's limits.")
+    refusal = models.TextField(blank=True, help_text="The rule for which a child is cancelled.")
     cancel_taken = models.BooleanField(default=False, help_text="The scheduler has accepted the cancel.")
 
     last_used_at = models.DateTimeField(null=True, blank=True, help_text="When an app was last used, or did work.")
@@ -93,6 +107,7 @@ class Job(models.Model):
             models.Index(fields=["name", "-created_at"]),
             models.Index(fields=["-created_at"]),
             models.Index(fields=["scheduler_job_id"]),
+            models.Index(fields=["parent"], condition=models.Q(parent__isnull=False), name="jobs_of_parents"),
             models.Index(fields=["batch"], condition=models.Q(batch__isnull=False), name="jobs_of_batches"),
             models.Index(fields=["wipe_due_at"], condition=models.Q(wipe_due_at__isnull=False), name="jobs_to_wipe"),
             models.Index(fields=["site", "ended_at"], condition=models.Q(is_resent=True), name="jobs_sent_twice"),

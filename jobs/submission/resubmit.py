@@ -64,6 +64,9 @@ def _require_ended(job: Job) -> None:
 
 
 def _request(job: Job, sender: User, changes: JobChanges) -> dict[str, Any]:
+    if job.parent_id:
+        detail = "Another job submitted this one, and the gateway does not have its script."
+        raise Conflict(Problem(AccountCode.WRONG_STATE, detail, "Resubmit that job."))
     payload = payload_of(job)
     request = payload.as_sent
     new = changes.model_dump(exclude_unset=True, exclude={"only_failed", "replace"})

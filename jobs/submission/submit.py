@@ -108,7 +108,8 @@ def _fill_in(draft: Draft) -> Job:
     job.size = len(launch.script)
     job.singleton = launch.singleton
     job.joined_output = launch.join_output
-    job.tasks_at_once = launch.tasks_at_once
+    job.driver = draft.spec.driver
+    job.tasks_at_once = 0 if job.driver else launch.tasks_at_once  # it would take the place of the jobs that it awaits
     job.gpus_at_once = placement.gpus * launch.tasks_at_once
     job.gpu_seconds = verdict.gpu_seconds
     job.detail = "It is on its way to the cluster."
@@ -146,10 +147,21 @@ def _require_room(jobs: list[Job]) -> None:
         Account.objects.select_for_update(no_key=True).get(pk=account.pk)  # or two jobs could share the last hours
         if problem := why_over_budget(account, sum(job.gpu_seconds for job in jobs), jobs=len(jobs)):
             raise Refusal(problem)
+    if problem := why_too_many_drivers(account, jobs):
+        raise Refusal(problem)
     unfinished = account.jobs.filter(state__in=OPEN).count()
     if unfinished + len(jobs) > most:
         detail = f"The account has {unfinished} unfinished jobs. With {len(jobs)} more it is over the {most} allowed."
         raise Refusal(Problem(JobCode.TOO_MANY_JOBS, detail, "Wait for some to end, or send an array.", "account"))
+
+
+def why_too_many_drivers(account: Account, new: list[Job]) -> Problem | None:
+    most = account.site.profile.driver.max_jobs
+    count = sum(job.driver for job in new)
+    if count and count + account.jobs.filter(state__in=OPEN, driver=True).count() > most:
+        detail = f"An account on {account.site} may have {most} unfinished drivers."
+        return Problem(JobCode.TOO_MANY_DRIVERS, detail, "Wait for one to end, or cancel one.", "driver")
+    return None
 
 
 def _hold_for_approval(jobs: list[Job]) -> None:

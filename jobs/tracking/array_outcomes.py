@@ -51,6 +51,8 @@ def decide_array_status(
         else:
             since = min(before.missing_since or now, now)  # the clock may have been set back
             own = replace(job, seconds_missing=max(job.seconds_missing, (now - since).total_seconds()))
+            if task in job.cancelled_tasks:
+                own = replace(own, cancel_requested=True, cancel_taken=True)
             # A record without tasks is of those that still waited.
             records = [record for record in recorded[task] if record.tasks or not run.is_clean]
             if status := outcome(own, records, run, clues, found):
@@ -61,7 +63,7 @@ def decide_array_status(
         return status, tasks
     if any(each.state in OPEN for each in tasks.values()):
         return None, tasks
-    return replace(_of_all(tasks), scheduler_job_id=job_id), tasks
+    return replace(_of_all(tasks, job.cancel_requested), scheduler_job_id=job_id), tasks
 
 
 def _live(status: Status, before: TaskStatus, now: datetime) -> TaskStatus:
@@ -86,11 +88,11 @@ def _ended(status: Status, before: TaskStatus, missing_since: datetime, walltime
     )
 
 
-def _of_all(statuses: Mapping[int, Status]) -> Status:
+def _of_all(statuses: Mapping[int, Status], is_cancelled: bool) -> Status:
     def rank(task: int) -> int:
         status = statuses[task]
         order = [State.FAILED, State.LOST, State.CANCELLED, State.COMPLETED]
-        return -1 if status.reason is Reason.CANCELLED else order.index(status.state)
+        return -1 if is_cancelled and status.reason is Reason.CANCELLED else order.index(status.state)
 
     task = min(statuses, key=rank)
     bad = sum(status.state is not State.COMPLETED for status in statuses.values())

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
-from jobs.models import ArrayTasks, Job
+from jobs.models import ArrayTasks, Job, Payload
 from jobs.states import OPEN, Reason, State, TaskStatus
 
 _ENTRIES = TypeAdapter(list[tuple[TaskStatus, list[int]]])
@@ -21,6 +21,10 @@ def tasks_of(job: Job) -> dict[int, TaskStatus]:
     if job.is_final:
         polled = {task: status for task, status in polled.items() if status.state not in OPEN}
     return {task: polled.get(task, like_job) for task in job.tasks}
+
+
+def sweep_of(job: Job) -> dict[str, list[str]]:
+    return Payload.objects.filter(job=job).values_list("launch_json__sweep", flat=True).first() or {}
 
 
 def failed_first(job: Job) -> dict[int, TaskStatus]:

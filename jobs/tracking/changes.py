@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from jobs.models import Job
 from jobs.states import ON_CLUSTER, State, Status
-from jobs.tracking.outcomes import live_status
+from jobs.tracking.outcomes import held_for_limits, live_status
 from sites.models import Site
 from sites.schedulers.records import Record, scheduler_name
 
@@ -23,6 +23,9 @@ class JobSummary(NamedTuple):
     detail: str
     started_at: datetime | None
     is_plain: bool
+    account_id: UUID
+    parent_id: UUID | None
+    awaits_admission: bool
 
 
 def job_summaries(site: Site) -> list[JobSummary]:
@@ -42,8 +45,11 @@ def possibly_changed(summaries: Iterable[JobSummary], queue: Mapping[tuple[str, 
         key = (job.state, record.phase, record.raw, record.why, record.started_at, record.restarts)
         if key not in statuses:
             statuses[key] = live_status(records, State(job.state))
+        status = statuses[key]
+        if status and job.awaits_admission:
+            status = held_for_limits(status)
         return (
-            (status := statuses[key]) is not None
+            status is not None
             and (status.state, status.reason or "", status.detail) == (job.state, job.reason, job.detail)
             and status.started_at in (None, job.started_at)
         )

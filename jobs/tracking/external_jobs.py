@@ -1,7 +1,8 @@
-"""Telling the administrators of jobs that a pooled service account submitted outside the gateway."""
+"""Jobs of the gateway's Unix users that it did not send, and telling the administrators of them."""
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,41 +13,41 @@ from accounts.events.log import record_event
 from accounts.mail.messages import mail_admins
 from accounts.models import Account
 from jobs.models import ExternalJob, Job
-from sites.schedulers.records import NAME_PATTERN, Record
+from sites.schedulers.records import NAME_PATTERN, Record, scheduler_name
 
 BETWEEN_MAILS = timedelta(hours=1)
 
 
-def record_external_jobs(listing: list[Record], pooled: dict[str, Account], expected: set[tuple[str, str]]) -> None:
-    """Record the pool's jobs that were submitted outside the gateway.
+def foreign_ids(listing: list[Record], expected: Collection[tuple[str, str]]) -> dict[str, list[str]]:
+    """Return, by Unix user, the listed jobs that the gateway did not send.
 
-    `expected` are the Unix users and scheduler's ids of the gateway's jobs.
+    `expected` are the Unix users and scheduler's ids of the gateway's open jobs.
     """
-    doubtful = defaultdict(list)
-    for record in listing:
-        if record.user in pooled and (record.user, record.id) not in expected:
-            doubtful[pooled[record.user]].append(record)
-    for account, records in doubtful.items():
-        named = [record.name.removeprefix("jg-") for record in records if re.fullmatch(NAME_PATTERN, record.name)]
-        ours = {job.scheduler_name: job for job in account.jobs.filter(pk__in=named)}
-        ids = {record.id for record in records if not _may_be(ours.get(record.name), record)}
-        if ids := ids - set(
-            account.externaljob_set.filter(scheduler_job_id__in=ids).values_list("scheduler_job_id", flat=True)
-        ):
-            _report(account, sorted(ids, key=lambda text: (len(text), text)))
+    doubtful = [record for record in listing if (record.user, record.id) not in expected]
+    named = {record.name.removeprefix("jg-") for record in doubtful if re.fullmatch(NAME_PATTERN, record.name)}
+    rows = Job.objects.filter(pk__in=named).values_list("pk", "account__unix_user", "attempt", "scheduler_job_id")
+    ours = {(scheduler_name(pk), user): (attempt, own_id) for pk, user, attempt, own_id in rows}
+    found = defaultdict(set)
+    for record in doubtful:
+        attempt, own_id = ours.get((record.name, record.user), (0, None))
+        # Only a job that was sent more than once can have a duplicate.
+        if attempt <= 1 and own_id not in ("", record.id):
+            found[record.user].add(record.id)
+    return {user: sorted(ids) for user, ids in found.items()}
 
 
-def _may_be(job: Job | None, record: Record) -> bool:
-    """Return True if the record can be this job's. Only a job that was sent more than once can have a duplicate."""
-    return job is not None and (job.attempt > 1 or job.scheduler_job_id in ("", record.id))
-
-
-def _report(account: Account, ids: list[str]) -> None:
-    detail = f"{account.unix_user} has jobs on {account.site} that the gateway did not send: {', '.join(ids[:20])}."
+def report_external_jobs(account: Account, ids: list[str], *, cancelled: list[str]) -> None:
+    """Report jobs that no job of the account submitted, and those that one did, past the check and against a rule."""
+    reported = set(account.externaljob_set.filter(scheduler_job_id__in=ids).values_list("scheduler_job_id", flat=True))
+    if not (new := sorted({*ids, *cancelled} - reported, key=lambda text: (len(text), text))):
+        return
+    detail = f"{account.unix_user} has jobs on {account.site} that the gateway did not send: {', '.join(new[:20])}."
+    if cancelled:
+        detail += f" These broke the grant or a rule, and are cancelled: {', '.join(cancelled[:20])}."
     with transaction.atomic():
         was_told = account.externaljob_set.filter(seen_at__gt=timezone.now() - BETWEEN_MAILS).exists()
         ExternalJob.objects.bulk_create(
-            [ExternalJob(account=account, scheduler_job_id=each) for each in ids], ignore_conflicts=True
+            [ExternalJob(account=account, scheduler_job_id=each) for each in new], ignore_conflicts=True
         )
         record_event(EventKind.ACCOUNT_EXTERNAL_JOBS, subject=account, owner_id=account.owner_id, detail=detail)
         if not was_told:

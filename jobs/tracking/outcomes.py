@@ -1,6 +1,6 @@
 """How one job, or one task of an array, ended. Pure functions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from jobs.states import Reason, State, Status
@@ -34,6 +34,8 @@ class KnownJob:
     cancel_requested: bool = False
     cancel_taken: bool = False
     seconds_missing: float = 0
+    has_wrapper: bool = True
+    cancelled_tasks: Collection[int] = ()
 
     @property
     def accounting_is_due(self) -> bool:
@@ -53,6 +55,7 @@ class Clues:
     sealed: bool  # none has, and none can
     leaves_no_record: bool  # on this scheduler, deleting a waiting job is the one way to vanish
     obstacle: str = ""  # why the folder tells nothing
+    never_seen_running: bool = False  # said of a job without a wrapper, where the accounting can be read
     may_be_duplicate: bool = False  # the records of several submissions differ, and no run lock says which one ran
 
 
@@ -83,6 +86,8 @@ def _by_record(job: KnownJob, record: Record, run: Run, clues: Clues) -> Status 
         return _by_phase(job, phase, run)
     if run.exit_code is not None:
         return _by_exit(run.exit_code, run.failed_at)
+    if not job.has_wrapper:
+        return None if record.exit_code is None else _by_exit(record.exit_code)
     # On a full disk neither the wrapper nor the gateway can create the run lock, without which no script runs.
     could_not_claim = record.exit_code and job.is_overdue and not (clues.has_run_lock or clues.obstacle or run.starts)
     if clues.sealed or could_not_claim:
@@ -121,7 +126,7 @@ def _without_record(job: KnownJob, run: Run, clues: Clues) -> Status | None:
         return _by_phase(job, Phase.CANCELLED, run)
     if not job.accounting_is_due:
         return None
-    if clues.sealed:
+    if clues.sealed or (clues.never_seen_running and job.is_overdue and clues.leaves_no_record):
         return _by_phase(job, Phase.CANCELLED, run) if clues.leaves_no_record else _never_ran(job)
     if run.reached_limit and (run.exit_code is None or "TERM" in run.signals):
         return _by_phase(job, Phase.TIMEOUT, run)
@@ -193,6 +198,12 @@ def live_status(records: list[Record], state: State) -> Status | None:
     return None
 
 
+def held_for_limits(status: Status) -> Status:
+    """Say of a child that is on hold why that is."""
+    detail = "It waits its turn, on hold: the account runs as many jobs, or uses as many GPUs, as it may."
+    return replace(status, detail=detail, reason=Reason.JOB_LIMIT) if status.state is State.HELD else status
+
+
 def _waiting(record: Record) -> Status:
     if record.phase is Phase.HELD:
         return Status(State.HELD, record.why or f"It is on hold ({record.raw}).")
@@ -213,6 +224,8 @@ def decide_status(job: KnownJob, found: Evidence, scheduler: Scheduler) -> Statu
         return status
     run = found.trace.runs.get(None, Run())
     clues = clues_in(found, scheduler, _logged(found.trace, scheduler))
+    if not (job.has_wrapper or found.history_error or job.state is State.RUNNING):
+        clues = replace(clues, never_seen_running=True)
     status = outcome(job, records_of(job, found), run, clues, found)
     return status and replace(_with_gpu_errors(status, found.trace), scheduler_job_id=job.scheduler_job_id)
 

@@ -4,31 +4,35 @@ import logging
 import random
 import time
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from uuid import UUID
 
 from django.db import connection as database
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from accounts.models import Account
 from accounts.provisioning.disk_usage import measure_soon
 from core.concurrency import run_in_parallel
 from core.tasks import enqueue
+from jobs.children.search import search_soon
 from jobs.models import Job
-from jobs.states import ON_CLUSTER
+from jobs.states import ON_CLUSTER, State
 from jobs.tracking import duplicates
 from jobs.tracking.array_tasks import read_task_states
-from jobs.tracking.changes import job_summaries, possibly_changed
-from jobs.tracking.external_jobs import record_external_jobs
+from jobs.tracking.changes import JobSummary, job_summaries, possibly_changed
+from jobs.tracking.external_jobs import foreign_ids
 from jobs.tracking.locked_out import locked_out_accounts
-from jobs.tracking.lookup import by_job, look_up, look_up_as_control_account
+from jobs.tracking.lookup import by_job, look_up, look_up_as_control_account, with_names
 from jobs.tracking.outcomes import Evidence
 from jobs.tracking.updates import PolledJob, store_updates
 from sites import connections
 from sites.models import Site
-from sites.schedulers.records import JobAction, UnreadableOutput, scheduler_name
+from sites.schedulers.records import JobAction, Record, UnreadableOutput, scheduler_name
 from sites.ssh.connection import DEADLINE_SECONDS
 from sites.ssh.errors import SshError, details_of
 
@@ -75,8 +79,8 @@ def poll_now(site: Site) -> None:
     pooled = {lease.unix_user: lease.account for lease in leases if lease.account.unix_user == lease.unix_user}
     users |= pooled.keys() & set(site.pool)
     answers = connections.run(site, site.user, {"queue": site.scheduler.queue_command(sorted(users))})
-    listing = site.scheduler.read_queue(answers["queue"])
-    record_external_jobs(listing, pooled, expected={(job.unix_user, job.scheduler_job_id) for job in summaries})
+    children = {(job.unix_user, job.scheduler_job_id): scheduler_name(job.pk) for job in summaries if job.parent_id}
+    listing = with_names(site.scheduler.read_queue(answers["queue"]), children)
     queue = by_job(listing)
     live = {(record.user, record.id) for record in listing if record.phase.is_live}
 
@@ -113,6 +117,19 @@ def poll_now(site: Site) -> None:
     database.close()  # the threads need the pool's connections
     users = {*doubtful, *leftovers}
     run_in_parallel(site.pk, {("poll", user): partial(look_as, user) for user in users}, seconds=SECONDS_FOR_EACH_USER)
+    _search_for_children(summaries, states, listing, pooled)
+
+
+def _search_for_children(
+    summaries: list[JobSummary], changed: Collection[UUID], listing: list[Record], pooled: Mapping[str, Account]
+) -> None:
+    """Have those accounts searched whose jobs may have submitted some. The jobs' new states are stored by now."""
+    active = {
+        job.account_id for job in summaries if job.state == State.RUNNING or job.pk in changed or job.awaits_admission
+    }
+    users = {job.account_id: job.unix_user for job in summaries} | {each.pk: user for user, each in pooled.items()}
+    foreign = foreign_ids(listing, {(job.unix_user, job.scheduler_job_id) for job in summaries})
+    search_soon(active, {account_id: foreign[user] for account_id, user in users.items() if user in foreign})
 
 
 def _inspect_without_login(site: Site, user: str, doubtful: list[PolledJob]) -> None:
@@ -146,7 +163,7 @@ def _inspect_jobs(site: Site, user: str, listed: dict[Job, PolledJob], renamed: 
     seal = {job for job in ended if listed[job].known.accounting_is_due or job.pending_action == JobAction.CANCEL}
     # Where jobs always leave the queue at once, the folder mostly suffices, and accounting is slow.
     gone = [job for job, each in listed.items() if each.is_unlisted]
-    ask_history = {job for job in gone if scheduler.lists_ended_jobs or listed[job].was_missing}
+    ask_history = {job for job in gone if scheduler.lists_ended_jobs or listed[job].was_missing or job.parent_id}
     # Should its folder be gone, the records of all of its submissions count.
     ask_history |= {job for job in ended if job.is_resent and scheduler.lists_ended_jobs}
     only_tasks = {job: each.tasks_in_doubt for job, each in listed.items() if job.tasks and each.is_alone}

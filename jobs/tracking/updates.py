@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from jobs.retention.tombstones import read_tombstone, tasks_under
 from jobs.states import GONE, Reason, State, Status, TaskStatus
 from jobs.tracking.array_outcomes import decide_array_status, in_doubt
 from jobs.tracking.array_tasks import counts_of, write_task_states
-from jobs.tracking.outcomes import Evidence, KnownJob, decide_status
+from jobs.tracking.outcomes import Evidence, KnownJob, decide_status, held_for_limits
 from jobs.transitions import Transition, transition_all
 from jobs.usage.measurements import store_measurements
 from sites.schedulers.base import Scheduler
@@ -65,6 +66,8 @@ class PolledJob:
             renumbered=job.renumbered,
             cancel_requested=job.pending_action == JobAction.CANCEL,
             cancel_taken=job.cancel_taken,
+            has_wrapper=job.parent_id is None,
+            cancelled_tasks=frozenset(job.cancelled_tasks),
             seconds_missing=(timezone.now() - job.missing_since).total_seconds() if job.missing_since else 0,
         )
 
@@ -88,9 +91,21 @@ class PolledJob:
             # An array keeps its first task's start. Grid Engine gives no time to trust: the wrapper's follows.
             known = job.started_at if job.tasks else status.started_at or job.started_at
             status = replace(status, started_at=known or status.started_at or timezone.now())
-        if status.reason is Reason.CANCELLED and job.idle_ends_at and job.idle_ends_at <= timezone.now():
-            status = replace(status, reason=Reason.IDLE, detail="It was ended because it was idle and unused.")
-        return Transition(job, status, fields), tasks
+        return Transition(job, _with_gateways_reasons(job, status), fields), tasks
+
+
+def _with_gateways_reasons(job: Job, status: Status) -> Status:
+    """Add what the cluster cannot know: why the gateway has held or cancelled the job."""
+    now = timezone.now()
+    if job.awaits_admission:
+        status = held_for_limits(status)
+    if job.parent_id and status.task_seconds is not None and not status.started_at and not job.started_at:
+        status = replace(status, started_at=now - timedelta(seconds=status.task_seconds))  # it ran between two polls
+    if status.reason is Reason.CANCELLED and job.refusal:
+        return replace(status, reason=Reason.CHILD_REFUSED, detail=f"The gateway cancelled it. {job.refusal}")
+    if status.reason is Reason.CANCELLED and job.idle_ends_at and job.idle_ends_at <= now:
+        return replace(status, reason=Reason.IDLE, detail="It was ended because it was idle and unused.")
+    return status
 
 
 def store_updates(evidence: Iterable[tuple[PolledJob, Evidence]], scheduler: Scheduler) -> list[Job]:

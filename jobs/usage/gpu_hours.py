@@ -1,5 +1,6 @@
 """GPU time: what a job counts for, and an account's totals against its budget."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -42,7 +43,7 @@ class Usage:
     people: list[Share]
 
 
-def hours(seconds: int) -> float:
+def hours(seconds: float) -> float:
     return round(seconds / 3600, 3)
 
 
@@ -88,14 +89,22 @@ def usage_of(account: Account) -> Usage:
     )
 
 
-def why_over_budget(account: Account, gpu_seconds: int, jobs: int = 1) -> Problem | None:
-    budget = account.grant.gpu_hours
-    if budget is None or not gpu_seconds:
-        return None
+def seconds_left(account: Account) -> float:
+    """Return the GPU seconds of the budget that are neither used nor reserved."""
+    if (budget := account.grant.gpu_hours) is None:
+        return math.inf
     taken = sums_by("account", account.totals.all(), not_rolled_up().filter(account=account))
-    left = budget * 3600 - sum(seconds for _, seconds in taken.values())
-    if gpu_seconds <= left:
-        return None
+    return budget * 3600 - sum(seconds for _, seconds in taken.values())
+
+
+def why_over_budget(account: Account, gpu_seconds: int, jobs: int = 1) -> Problem | None:
+    if gpu_seconds and gpu_seconds > (left := seconds_left(account)):
+        return budget_problem(account, gpu_seconds, left, jobs)
+    return None
+
+
+def budget_problem(account: Account, gpu_seconds: int, left: float, jobs: int = 1) -> Problem:
+    budget = account.grant.gpu_hours
     detail = (
         f"The {'job' if jobs == 1 else f'{jobs} jobs'} may take {hours(gpu_seconds):g} GPU hours, and "
         f"{hours(max(0, left)):g} of the budget's {budget} are left. Unfinished jobs count with their whole time limit."

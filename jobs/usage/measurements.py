@@ -62,6 +62,8 @@ def store_measurements(ended: Mapping[Job, Samples]) -> None:
 
 def usage_of_job(job: Job, user: User) -> JobUsage:
     """Return what an ended job used, or what a running one has used so far."""
+    if job.parent_id:
+        return JobUsage(["Nothing is measured of a job that another job submitted."])
     if job.is_final:
         text = Measurement.objects.filter(job=job).values_list("text", flat=True).first()
         return _usage(job, _FIGURES.validate_json(text) if text else Figures())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from importlib.resources import files
 
+from sites.job_folder.children import install_code
 from sites.schedulers.base import Scheduler
 from sites.schedulers.records import Receipt, output_of
 from sites.ssh.framing import Answer
@@ -32,8 +33,12 @@ class Attempt:
     words: str = ""
 
 
+def _wrapper(scheduler: Scheduler) -> str:
+    return f"{scheduler.wrapper_header}\n{install_code(scheduler)}\n{WRAPPER}"
+
+
 def batch_prelude(scheduler: Scheduler, folders: Iterable[str]) -> str:
-    wrapper = shlex.quote(f"{scheduler.wrapper_header}\n{WRAPPER}")
+    wrapper = shlex.quote(_wrapper(scheduler))
     settings = f"jg_wrapper={wrapper} jg_retry_notice={shlex.quote(scheduler.retry_notice)}"
     return f"{SUBMIT}\n{settings}\n(umask 077; mkdir -p {shlex.join(folders)})\nSECONDS=0"
 
@@ -50,7 +55,7 @@ def create_markers_ahead(attempts: Mapping[str, int]) -> str:
 def wrapper_file(scheduler: Scheduler, folder: str, own_ids: Sequence[int]) -> str:
     """Return the wrapper as `jg_submit` writes it."""
     ids = " ".join(map(str, own_ids))
-    return f"#!/bin/bash\njg_folder={shlex.quote(folder)} jg_ids=({ids})\n{scheduler.wrapper_header}\n{WRAPPER}"
+    return f"#!/bin/bash\njg_folder={shlex.quote(folder)} jg_ids=({ids})\n{_wrapper(scheduler)}"
 
 
 def submit_command(

@@ -1,11 +1,14 @@
 """The `launch` file: a job's settings as quoted shell assignments, which the wrapper sources."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from string import Formatter
 
 from sites.job_folder.agent_code import write_agent
+from sites.specs.sweeps import strides
 from sites.specs.verdict import Launch, Placement
 
 _FIELDS = {
@@ -25,9 +28,17 @@ _LOAD_SECRETS = 'set +xv; . "$jg_folder/secrets" || exit'
 
 
 def launch_file(
-    launch: Launch, placement: Placement, *, job_id: str, workspace: str, has_secrets: bool, may_enter: bool = False
+    launch: Launch,
+    placement: Placement,
+    *,
+    job_id: str,
+    workspace: str,
+    has_secrets: bool,
+    may_enter: bool = False,
+    poll_seconds: float = 5,
 ) -> str:
     exports = {"JOBGATE_JOB_ID": job_id, "JOBGATE_JOB_NAME": launch.name, "JOBGATE_WORKSPACE": workspace}
+    exports["JOBGATE_CHECK_SECONDS"] = str(round(2 * poll_seconds + 20))  # how long the stand-in waits for the gateway
     walltime_seconds = placement.walltime_seconds
     # The scheduler's clock starts before the wrapper's.
     nearly_walltime = max(1, walltime_seconds - min(30, max(3, walltime_seconds // 20)))
@@ -36,29 +47,33 @@ def launch_file(
         '[ -z "$jg_task" ] || export JOBGATE_TASK_ID=$jg_task',
         f"jg_workdir={shlex.quote(launch.workdir)}",
         f"jg_submit_dir={shlex.quote(posixpath.normpath(f'{workspace}/{launch.submit_dir or launch.workdir}'))}",
-        f"jg_stdin={_path(launch.stdin)}",
-        f"jg_stdout={_path(launch.stdout)}",
-        f"jg_stderr={_path(launch.stderr)}",
+        f"jg_stdin={path_word(launch.stdin)}",
+        f"jg_stdout={path_word(launch.stdout)}",
+        f"jg_stderr={path_word(launch.stderr)}",
         f"jg_join={'yes' if launch.join_output else ''}",
         f"jg_append={'yes' if launch.append_output else ''}",
         f"jg_may_enter={'yes' if may_enter or launch.agent_arguments else ''}",
         f"jg_nearly_walltime={nearly_walltime}",
         f"jg_gpus={placement.gpus} jg_nodes={placement.nodes}",
         f"jg_monitor={_MONITORS.get(launch.gpu_monitor, '')} jg_interval={launch.sample_seconds}",
+        f"jg_mounts=({shlex.join(chain.from_iterable(launch.mounts.items()))})",
+        f"jg_venv={shlex.quote(f'{workspace}/{launch.venv}') if launch.venv else ''}",
         f"jg_before=({shlex.join(launch.before)})",
         f"jg_modules=({shlex.join(launch.modules)})",
         f"jg_after=({shlex.join(launch.after)})",
         *([_REQUIRE_SECRETS] if has_secrets else []),
         "jg_set_environment() {",
         *launch.last,
-        "PATH=$jg_folder/bin$jg_suffix:$PATH" if launch.commands else ":",
+        *(["PATH=$jg_folder/bin$jg_suffix:$PATH"] if launch.commands else []),
+        '[ -z "$jg_venv" ] || export VIRTUAL_ENV=$jg_venv PATH=$jg_venv/bin:$PATH',
         # A set-up line may have turned tracing on. Any variable may be the user's from here on, even jg_folder.
         *([_LOAD_SECRETS] if has_secrets else []),
         *_exports(launch.env),
         "}",
         "jg_run() {",
         *_commands(launch.commands),
-        f'set -- {_interpreter(launch.script)} "$jg_folder/script" {shlex.join(launch.args)}',
+        *_sweep_values(launch.sweep),
+        f'set -- {_interpreter(launch.script)} "$jg_folder/script" {_arguments(launch.args, launch.sweep)}',
         *_start(launch.agent_arguments),
         "}",
         "return 0",  # the file is written over in place, so an older version's tail may follow
@@ -68,6 +83,21 @@ def launch_file(
 
 def secrets_file(secrets: dict[str, str]) -> str:
     return "".join(f"{line}\n" for line in _exports(secrets))
+
+
+def _sweep_values(sweep: dict[str, list[str]]) -> Iterable[str]:
+    """Set each parameter's variable to this task's value, as `sites.specs.sweeps.parameters_of` chooses it."""
+    for name, stride in strides(sweep).items():
+        values = sweep[name]
+        yield f"jg_values=({shlex.join(values)}); jg_of_{name}=${{jg_values[jg_task / {stride} % {len(values)}]}}"
+
+
+def _arguments(args: list[str], sweep: dict[str, list[str]]) -> str:
+    def word(argument: str) -> str:
+        parts = re.split(r"\{(" + "|".join(sweep) + r")\}", argument) if sweep else [argument]
+        return "".join(f'"$jg_of_{part}"' if place % 2 else shlex.quote(part) for place, part in enumerate(parts))
+
+    return " ".join(map(word, args))
 
 
 def _start(agent_arguments: list[str]) -> list[str]:
@@ -100,7 +130,7 @@ def _commands(commands: dict[str, str]) -> Iterable[str]:
         yield f"printf %s {shlex.quote(text)} >{file}; chmod +x {file}"
 
 
-def _path(pattern: str | None) -> str:
+def path_word(pattern: str | None) -> str:
     word = ""
     for literal, field, width, _ in Formatter().parse(pattern or ""):
         word += shlex.quote(literal)

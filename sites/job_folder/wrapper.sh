@@ -27,6 +27,11 @@ if [ "$1" != claimed ]; then
     # Making a link is atomic, on NFS too. A duplicate loses; a requeue or another task of the array has the same id.
     if ! ln -sn "$jg_id" "$jg_folder/claim" 2>/dev/null; then
         jg_holder=$(readlink "$jg_folder/claim") || { echo "jobgate: cannot write to $jg_folder" >&2; exit 1; }
+        # A duplicate has the gateway's name. Someone who submits this file itself, as the job's command, means the script.
+        if [ "$jg_holder" != "$jg_id" ] && [ "$jg_name" = wrapper ]; then
+            read -ra jg_interpreter < <(sed -n '1s/^#!//p' "$jg_folder/script")
+            exec "${jg_interpreter[@]}" "$jg_folder/script" "$@"
+        fi
         [ "$jg_holder" = "$jg_id" ] || exit 0
     fi
     # A controller that has lost its latest state starts a finished job again, and does not call that a requeue.
@@ -51,6 +56,13 @@ jg_locate() {
     local file=$jg_folder/$1$jg_suffix
     [ ! -L "$file" ] || file=$(readlink "$file")
     printf -v "jg_$1_path" %s "$file"
+}
+
+# jg_mount NAME PATH: link to a path of the workspace. Another task may be doing the same.
+jg_mount() {
+    [ -e "$JOBGATE_WORKSPACE/$2" ] || { jg_note "the workspace has no $2, which is to be mounted as $1"; return 1; }
+    [ -e "$1" ] || ln -sn "$JOBGATE_WORKSPACE/$2" "$1" 2>/dev/null
+    [ "$1" -ef "$JOBGATE_WORKSPACE/$2" ] || { jg_note "cannot mount $2: the job's folder has another $1"; return 1; }
 }
 
 # A set-up line that fails is noted, and the job goes on. Like a module, it runs under `set -a`: the script is another
@@ -113,9 +125,11 @@ jg_locate stderr
 [ -z "$jg_join" ] || { exec 9>&8; jg_stderr_path=$jg_stdout_path; }
 { mkdir -p "$JOBGATE_WORKSPACE/$jg_workdir" && cd "$JOBGATE_WORKSPACE/$jg_workdir"; } 2>&9 || exit
 jg_start=$PWD
+for ((jg_each = 0; jg_each < ${#jg_mounts[@]}; jg_each += 2)); do jg_mount "${jg_mounts[@]:jg_each:2}" || exit; done
 jg_stdin_path=${jg_stdin:-/dev/null}
 [[ $jg_stdin_path == /* ]] || jg_stdin_path=$PWD/$jg_stdin_path
 [ -r "$jg_stdin_path" ] || { jg_note "cannot read $jg_stdin_path, the script's input"; exit; }
+[ -z "$jg_venv" ] || [ -d "$jg_venv/bin" ] || { jg_note "there is no environment at $jg_venv"; exit; }
 jg_pose
 
 for jg_each in "${jg_before[@]}"; do jg_try "$jg_each"; done
@@ -133,6 +147,7 @@ for jg_each in "${jg_modules[@]}"; do
     fi
 done
 
+jg_add_stand_in
 export -f module _module_raw ml 2>/dev/null # for the script's own `module load`
 export JOBGATE_RUN_ID=$JOBGATE_JOB_ID$jg_suffix
 jg_sample </dev/null &>/dev/null 8>&- 9>&- &

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
+from core.codes import InputCode
 from sites.codes import RuleCode
 from sites.directives.parsed import Requested
 from sites.directives.reading import read_script
@@ -24,6 +25,7 @@ from sites.specs.arrays import parse_array
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.grant import Grant
 from sites.specs.job import JobSpec
+from sites.specs.sweeps import size_of
 from sites.specs.verdict import Verdict
 
 
@@ -48,6 +50,8 @@ def check_job(
     if spec.array:
         requested.array = parse_array(spec.array)
         found.lines.pop("array", None)
+    if spec.sweep:
+        _make_sweep(spec, requested, found)
 
     if spec.interactive or spec.app:
         check_interactive(spec, requested, profile, found)
@@ -60,7 +64,7 @@ def check_job(
         advice.on_gpu_job(plan.totals, requested, plan.walltime, script, profile, grant, found)
         if grant is None:
             advice.on_restriction(plan.candidates, profile, found)
-    elif not spec.setup:
+    elif not (spec.setup or spec.driver):
         advice.on_job_without_gpu(script, cuda, found)
     to_load = modules.check_modules(loaded, profile, found, gpu_job=bool(plan.totals.gpus))
     asked = scheduler_of(profile).options(plan, spec, found)
@@ -79,6 +83,18 @@ def check_job(
     return Verdict([], found.warnings, plan.placement(), directives, launch, plan.possible_models)
 
 
+def _make_sweep(spec: JobSpec, requested: Requested, found: Diagnostics) -> None:
+    whole = parse_array(f"0-{size_of(spec.sweep) - 1}")
+    if requested.array and requested.array.ids != whole.ids:
+        fix = f"Leave it out, or give {whole.ranges}%N to run N at once."
+        found.error(InputCode.CONFLICTING_OPTIONS, "array", "A sweep numbers its tasks itself.", fix)
+    requested.array = requested.array or whole
+    for name in spec.sweep:
+        if not any(f"{{{name}}}" in argument for argument in spec.args):
+            detail = f"No argument holds {{{name}}}, so the tasks would not differ in it."
+            found.error(InputCode.CONFLICTING_OPTIONS, "sweep", detail, f"Add one, such as --{name} {{{name}}}.")
+
+
 def _plan(
     requested: Requested,
     profile: Profile,
@@ -90,15 +106,15 @@ def _plan(
 ) -> Plan:
     """Plan where the job runs. Each step goes on after an error, with the nodes that come closest."""
     queues = named_queues(requested, profile, found)
-    setup = spec.setup
+    cap = profile.driver if spec.driver else profile.setup if spec.setup else None
     if imply_gpus(requested, queues, profile, found):
         candidates = candidates_with_gpu(requested, profile, found, queues=queues, grant=grant, cuda=cuda)
     else:
-        candidates = candidates_without_gpu(queues, profile, found, setup=setup)
+        candidates = candidates_without_gpu(queues, profile, found, setup=bool(cap))
     totals, candidates = compute_totals(requested, candidates, profile, spread=profile.limits.fill_nodes)
     note_shares(requested, totals, found)
     candidates = limits.fit(totals, requested, candidates, profile, found)
-    walltime, candidates = limits.resolve_walltime(requested.walltime, candidates, profile, found, setup=setup)
+    walltime, candidates = limits.resolve_walltime(requested.walltime, candidates, profile, found, cap)
 
     most_memory = None
     if grant:
@@ -108,9 +124,11 @@ def _plan(
         )
         largest = with_default_cpus(totals, requested, cpus_per_gpu, profile)
         most_memory, candidates = grants.fit_grant(largest, requested, candidates, profile, grant, found)
-    if setup:
-        limits.check_setup(totals, walltime, profile, found)
-        most_memory = min(most_memory or profile.setup.memory, profile.setup.memory)
+    if cap:
+        limits.check_cap(totals, walltime, cap, profile, found)
+        most_memory = min(most_memory or cap.memory, cap.memory)
+    if spec.driver and requested.array:
+        found.error(InputCode.CONFLICTING_OPTIONS, "array", "A driver cannot be an array.", "Leave it out.")
     candidates = choose(candidates)
     grants.check_names(requested, candidates.best.queue, profile, grant, found)
     if grant and requested.excludes_other_users:

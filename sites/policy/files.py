@@ -33,6 +33,11 @@ def with_folders(
     line = found.lines.pop("workdir", None)
     with found.reading("workdir"):
         submit_dir = inside_workspace(spec.workdir or ".", ".", workspace)
+    with found.reading("venv"):
+        launch = replace(launch, venv=inside_workspace(spec.venv, ".", workspace) if spec.venv else "")
+    with found.reading("mounts"):
+        mounts = {name: inside_workspace(path, ".", workspace) for name, path in spec.mounts.items()}
+        launch = replace(launch, mounts=mounts)
     workdir = submit_dir
     if requested.workdir and line:
         try:

@@ -34,6 +34,7 @@ def prepare(
         args=spec.args,
         env={name: value for name, value in requested.env.items() if name not in spec.env} | spec.plain_env,
         modules=modules,
+        sweep=spec.sweep,
         tasks=list(plan.array.ids) if plan.array else [],
         renumbered=bool(plan.array and plan.array.renumbered),
         tasks_at_once=min(plan.array.at_once or len(plan.array.ids), len(plan.array.ids)) if plan.array else 1,

@@ -9,7 +9,7 @@ from sites.codes import RuleCode
 from sites.directives.parsed import UNLIMITED, Requested
 from sites.policy.candidates import Candidates, NodeType
 from sites.policy.totals import Totals
-from sites.profiles.model import Profile
+from sites.profiles.model import Profile, Setup
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.wording import Change, amount
 
@@ -181,14 +181,14 @@ def _size(
 
 
 def resolve_walltime(
-    asked: int | None, candidates: Candidates, profile: Profile, found: Diagnostics, *, setup: bool
+    asked: int | None, candidates: Candidates, profile: Profile, found: Diagnostics, cap: Setup | None
 ) -> tuple[int, Candidates]:
     def longest(node_type: NodeType) -> int:
         limits = profile.queues[node_type.queue].max_walltime, profile.limits.max_walltime
         return min(limit or LONGEST_WALLTIME for limit in limits)
 
     most = max(map(longest, candidates.node_types))
-    default = profile.setup.walltime if setup else profile.defaults.walltime
+    default = cap.walltime if cap else profile.defaults.walltime
     walltime = asked or min(default or 3600, most)
     step = profile.scheduler_settings.walltime_step_seconds
     walltime = math.ceil(walltime / step) * step
@@ -203,8 +203,11 @@ def resolve_walltime(
     return walltime, candidates.where(lambda node_type: longest(node_type) >= walltime)
 
 
-def check_setup(totals: Totals, walltime: int, profile: Profile, found: Diagnostics) -> None:
-    cap = profile.setup
+def check_cap(totals: Totals, walltime: int, cap: Setup, profile: Profile, found: Diagnostics) -> None:
+    """Hold a setup job or a driver to its size."""
+    kind, code = (
+        ("driver", RuleCode.DRIVER_TOO_LARGE) if cap is profile.driver else ("setup job", RuleCode.SETUP_TOO_LARGE)
+    )
     for field, asked, most in (
         ("gpus", totals.gpus, 0),
         ("nodes", totals.nodes, 1),
@@ -215,7 +218,5 @@ def check_setup(totals: Totals, walltime: int, profile: Profile, found: Diagnost
     ):
         if asked > most:
             choice: Change = {field: most, "tasks": 1} if field == "cpus" and totals.tasks > 1 else {field: most}
-            detail = f"A setup job on {profile.name} gets at most {amount(field, most)}."
-            found.error(
-                RuleCode.SETUP_TOO_LARGE, field, detail, f"{found.ask_for(choice)} Or send it as an ordinary job."
-            )
+            detail = f"A {kind} on {profile.name} gets at most {amount(field, most)}."
+            found.error(code, field, detail, f"{found.ask_for(choice)} Or send it as an ordinary job.")

@@ -136,6 +136,14 @@ class Setup(StrictModel):
     walltime: Duration = Field("1h", validate_default=True)
 
 
+class Driver(Setup):
+    """The cap on drivers, which are jobs that run a workflow engine. Queues' own time limits hold too."""
+
+    cpus: Positive = 2
+    walltime: Duration = Field("7d", validate_default=True)
+    max_jobs: int = Field(3, ge=0, description="Unfinished drivers of one account.")
+
+
 class Interactive(StrictModel):
     """Entering running jobs, terminals and apps. A project needs its own Unix user for them, or `--shared-user`."""
 
@@ -223,6 +231,7 @@ class Profile(StrictModel):
     defaults: Defaults = optional_table()
     limits: Limits = optional_table()
     setup: Setup = optional_table()
+    driver: Driver = optional_table()
     interactive: Interactive = optional_table()
     apps: Annotated[dict[SchedulerName, App], BeforeValidator(with_bundled_apps)] = Field(
         {}, validate_default=True, description="Apps, by name. These add to jobgate's own, or change them."

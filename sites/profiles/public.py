@@ -26,6 +26,7 @@ PUBLIC_KEYS = _keys(
     defaults=_keys("walltime memory"),
     limits=_keys("max_walltime max_gpus max_cpus_per_gpu max_tasks max_array_id fill_nodes share_by_gpu gpu_required"),
     setup=_keys("cpus memory walltime"),
+    driver=_keys("cpus memory walltime max_jobs"),
     interactive=_keys("enabled walltime max_walltime keep_terminal idle_timeout"),
     apps=_each(_keys("title description enabled modules")),
     advice=_keys(

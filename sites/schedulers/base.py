@@ -5,7 +5,7 @@ raises UnreadableOutput if the command failed.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -17,7 +17,16 @@ from sites.policy.plan import Plan, SchedulerOptions
 from sites.profiles.model import Gpu, Profile
 from sites.profiles.scheduler_settings import SchedulerSettings
 from sites.schedulers.nodes import Gpus, Node
-from sites.schedulers.records import ArrayLimit, JobAction, Phase, QueueDefaults, Receipt, Record
+from sites.schedulers.records import (
+    ArrayLimit,
+    Description,
+    JobAction,
+    Phase,
+    QueueDefaults,
+    Receipt,
+    Record,
+    Submission,
+)
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.grant import Grant
 from sites.specs.job import JobSpec
@@ -49,6 +58,17 @@ class LimitsOutcome:
     unblock_command: str = ""
 
 
+@dataclass(frozen=True)
+class Call:
+    """How the submit command was called."""
+
+    directives: str
+    words: Sequence[str]  # its options
+    workspace: str
+    folder: str = ""
+    script_path: str = ""
+
+
 class Scheduler(ABC):
     # Profiles
 
@@ -74,7 +94,7 @@ class Scheduler(ABC):
 
     programs: ClassVar[Sequence[str]]  # what must be on the login shell's PATH, the submit command first
     job_id_pattern: ClassVar[str]  # a regular expression; elsewhere, job ids are opaque text
-    # Shell code that sets jg_id, jg_own_id, jg_task and jg_requeued, and defines jg_pose and jg_exit for wrapper.sh.
+    # Shell code that sets jg_id, jg_own_id, jg_name, jg_task and jg_requeued, and defines jg_pose and jg_exit.
     wrapper_header: ClassVar[str]
     retry_notice: ClassVar[str] = ""  # a bash regular expression for the line after which a submit sleeps and retries
 
@@ -125,6 +145,33 @@ class Scheduler(ABC):
     @abstractmethod
     def rename_command(self, job_id: str, *, name: str, folder: str) -> str:
         """Give a job its name back, if it is the one that was submitted from this folder."""
+
+    @abstractmethod
+    def action_by_id_command(self, action: JobAction, job_id: str, *, user: str, tasks: Sequence[int] = ()) -> str:
+        """Act on a job of the user, or cancel some of an array's tasks."""
+
+    @abstractmethod
+    def walltime_command(self, job_id: str, *, user: str, directives: Sequence[str]) -> str:
+        """Give a waiting job the time limit of these directives. It fails if the job has started."""
+
+    # Jobs that jobs submit. They keep their own names, and so are known by their ids.
+
+    stand_in_header: ClassVar[str]  # the variables that `stand_in.sh` names
+    hold_option: ClassVar[str]
+
+    @abstractmethod
+    def read_submission(self, call: Call, profile: Profile, found: Diagnostics) -> Submission: ...
+
+    @abstractmethod
+    def describe_command(self, user: str, job_ids: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def read_descriptions(self, answer: Answer, grant: Grant) -> list[Description]:
+        """Leave out what the scheduler gives every job by itself, unless the grant names something in its place."""
+
+    @abstractmethod
+    def history_by_id_command(self, user: str, names: Mapping[str, str], days: int) -> str:
+        """Do as `history_command`, for the jobs with these ids. Their records get the names given here."""
 
     # Nodes and defaults
 

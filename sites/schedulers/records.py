@@ -128,6 +128,28 @@ class QueueDefaults:
         return ArrayLimit(self.most_tasks, self.most_tasks_setting) if self.most_tasks else None
 
 
+@dataclass(frozen=True)
+class Submission:
+    """A call of the submit command from inside a job."""
+
+    script: str  # only those directives that policy has to check
+    name: str
+    folder: str  # where the job starts
+    logs: dict[str, str]  # absolute paths by stream, in the scheduler's notation; without stderr, the two are joined
+    is_held: bool = False
+    added: tuple[str, ...] = ()  # options that make it start as a job of the gateway would
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the scheduler says that a job asks for, as options of the submit command."""
+
+    id: str
+    submitted_at: datetime
+    folder: str  # from which it was submitted
+    words: list[str]
+
+
 class UnreadableOutput(Exception):
     """The command failed or its output makes no sense. That is never the same as an empty list."""
 

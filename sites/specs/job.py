@@ -10,6 +10,7 @@ from core.codes import InputCode
 from core.units import Duration, Size, Version
 from core.validation import BadValue, Line, Name, StrictModel, Text, check_text, quote_value
 from sites.specs.arrays import MAX_TASKS, parse_array
+from sites.specs.sweeps import size_of
 from sites.specs.verdict import Occasion
 
 MAX_SCRIPT_BYTES = 2**20
@@ -59,6 +60,8 @@ def _value(given: object) -> object:
 Variable = Annotated[str, AfterValidator(check_variable)]
 Value = Annotated[str | Secret, BeforeValidator(_value)]
 LabelValue = Annotated[Line, Field(max_length=200)]
+FileName = Annotated[str, Field(pattern=r"^\w[\w.+ -]{0,199}$")]
+Parameter = Annotated[str, Field(pattern="^[A-Za-z_][A-Za-z0-9_]{0,63}$")]
 TaskId = Annotated[int, Field(ge=0, strict=True)]
 
 
@@ -124,6 +127,21 @@ class JobSpec(StrictModel):
     )
     notify: list[Occasion] = Field(default_factory=list, max_length=10, description="When to mail the job's owner.")
     setup: bool = Field(False, description="A small job without a GPU, to install packages, compile or download.")
+    driver: bool = Field(False, description="A small job without a GPU that may run for days, for a workflow engine.")
+    venv: Text | None = Field(None, description="A Python virtual environment in the workspace, to activate.")
+    mounts: dict[FileName, Text] = Field(
+        default_factory=dict,
+        max_length=50,
+        description="Links to make where the job starts, to paths in the workspace.",
+    )
+    sweep: dict[Parameter, Annotated[list[Text], Field(min_length=1)]] = Field(
+        default_factory=dict,
+        max_length=20,
+        description="Makes an array with a task for each combination. `{NAME}` in `args` stands for the task's value.",
+    )
+    outputs: list[Annotated[Text, Field(max_length=1000)]] = Field(
+        default_factory=list, max_length=100, description="What `jg fetch` gets, as paths from where the job starts."
+    )
     interactive: bool = Field(False, description="Run the script on a terminal, to attach once the job runs.")
     app: Name | None = Field(None, description="The script serves this app of the site. `POST /apps` writes one.")
 
@@ -153,6 +171,15 @@ class JobSpec(StrictModel):
         if sum(len(text.encode()) for text in texts) > MAX_VALUES_BYTES:
             raise BadValue("The values are larger than 64 KiB in all.", "Put them into a file in the workspace.")
         return given
+
+    @field_validator("sweep")
+    @classmethod
+    def _sweep_fits(cls, sweep: dict[str, list[str]]) -> dict[str, list[str]]:
+        if size_of(sweep) > MAX_TASKS:
+            raise BadValue(f"The sweep has more than {MAX_TASKS:,} combinations.", "Give fewer values.")
+        if sum(len(value.encode()) for values in sweep.values() for value in values) > MAX_VALUES_BYTES:
+            raise BadValue("The values are larger than 64 KiB in all.", "Put them into a file in the workspace.")
+        return sweep
 
     @field_validator("array")
     @classmethod

@@ -58,6 +58,9 @@ class Launch:
     hold: bool = False
     singleton: bool = False
     notify: list[Occasion] = field(default_factory=list)
+    venv: str = ""  # relative to the workspace, as are the targets of `mounts`
+    mounts: dict[str, str] = field(default_factory=dict)
+    sweep: dict[str, list[str]] = field(default_factory=dict)
     agent_arguments: list[str] = field(default_factory=list)  # the agent runs the script, on a terminal or as an app
 
     @property

@@ -119,7 +119,7 @@ def test_links_inside_the_project_stay_links_and_others_are_named(tmp_path):
 
 def test_shell_with_a_jobs_name_fails_before_it_asks_for_a_job(tmp_path, closed_url):
     terminal = Terminal(tmp_path, JOBGATE_URL=closed_url, JOBGATE_TOKEN="jg_x", JOBGATE_PATIENCE="0")
-    assert "cannot enter an existing one" in terminal.jg("shell", "--gpus", "1", "train", code=2).stderr
+    assert "jg shell --job train" in terminal.jg("shell", "--gpus", "1", "train", code=2).stderr
     terminal.jg("shell", "--gpus", "1", "--", "train", code=69)
 
 

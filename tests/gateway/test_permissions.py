@@ -87,6 +87,7 @@ API = {
     "POST /jobs/{id}/release": OWNER | ADMIN,
     "POST /jobs/{id}/labels": (OWNER | ADMIN, {"labels": {"a": "b"}}),
     "POST /jobs/{id}/resubmit": MEMBERS,
+    "POST /jobs/{id}/update": (OWNER | ADMIN, {"name": "other"}),
     "POST /jobs/{id}/open": OWNER,
     "POST /apps": (MEMBERS, APP.value),
     "POST /jobs/{id}/approve": ADMIN,

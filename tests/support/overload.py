@@ -88,11 +88,11 @@ def open_requests(count, *request):
 
 @contextmanager
 def paced_requests(person, count, *request):
-    """Open them ten at a time, and let the gateway answer another request in between."""
+    """Open them forty at a time, and let the gateway answer another request in between."""
     with ExitStack() as held:
         requests = []
         while len(requests) < count:
-            requests += held.enter_context(open_requests(min(10, count - len(requests)), *request))
+            requests += held.enter_context(open_requests(min(40, count - len(requests)), *request))
             person.read("/me")
         yield requests
 

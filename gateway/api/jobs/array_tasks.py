@@ -12,13 +12,17 @@ from gateway.api.pagination import Pages, read_query
 from gateway.api.serializers import OptionalText, ResponseSerializer
 from jobs.models import Job
 from jobs.states import State
-from jobs.tracking.array_tasks import tasks_of
+from jobs.tracking.array_tasks import sweep_of, tasks_of
+from sites.specs.sweeps import parameters_of
 
 STATES = [state.value for state in State]
 
 
 class TaskSerializer(ResponseSerializer):
     id = serializers.IntegerField()
+    parameters = serializers.DictField(
+        child=serializers.CharField(allow_blank=True), help_text="Its values of a sweep."
+    )
     state = serializers.ChoiceField(STATES)
     reason = OptionalText()
     detail = serializers.CharField()
@@ -50,8 +54,11 @@ class JobTasks(GenericViewSet[Job]):
         found = [(task, each) for task, each in tasks_of(job).items() if task >= first and each.state in states]
         limit = Pages().get_page_size(request)
         rest = found[limit:]
+        sweep = sweep_of(job)
         page = {
-            "results": [{"id": task, **vars(report)} for task, report in found[:limit]],
+            "results": [
+                {"id": task, "parameters": parameters_of(sweep, task), **vars(report)} for task, report in found[:limit]
+            ],
             "next": replace_query_param(request.build_absolute_uri(), "cursor", rest[0][0]) if rest else None,
         }
         return Response(TaskPageSerializer(page).data)

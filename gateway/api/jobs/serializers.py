@@ -63,6 +63,10 @@ class JobSerializer(ResponseSerializer):
     joined_output = serializers.BooleanField(help_text="Both streams go to one log, which either `stream` gives.")
     batch = serializers.UUIDField(allow_null=True, help_text="The same for all jobs of one `/jobs/bulk`.")
     resubmit_of = serializers.UUIDField(source="resubmit_of_id", allow_null=True)
+    parent = serializers.UUIDField(  # type: ignore[assignment]
+        source="parent_id", allow_null=True, help_text="The job that submitted it."
+    )
+    driver = serializers.BooleanField()
     placement = PlacementSerializer()
     warnings = ProblemSerializer(many=True)
     created_at = serializers.DateTimeField()
@@ -129,6 +133,7 @@ class JobFilter(FilterSet):  # type: ignore[misc]
     site = CharFilter(method="with_site")
     owner = CharFilter(method="with_owner", help_text="A mail address.")
     batch = UUIDFilter()
+    parent = UUIDFilter("parent_id")
     name = CharFilter(strip=False)
     label = CharFilter(method="with_label", help_text="`NAME=VALUE`, or `NAME` for any value.")
     created_after = IsoDateTimeFilter("created_at", "gt", validators=[EPOCH, FAR])

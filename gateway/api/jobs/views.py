@@ -25,9 +25,11 @@ from gateway.api.jobs.usage import JobUsage
 from gateway.api.pagination import Pages, read_query
 from jobs.control import actions
 from jobs.control.approvals import approve_job, reject_job
+from jobs.control.in_place import cancel_tasks, update_job
 from jobs.listing import narrow_to_newest
 from jobs.models import Job
 from jobs.permissions import visible_jobs
+from jobs.schemas import Cancellation, JobUpdate
 from jobs.submission import submit
 from jobs.submission.dry_run import DryRun, dry_run
 from jobs.tracking.long_poll import wait_for_change
@@ -92,13 +94,25 @@ class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, OpenA
             result = DryRun(Verdict(list(refusal.problems), []))
         return Response(VerdictSerializer(result).data)
 
-    @extend_schema(request=Note, responses={200: JobSerializer, 202: JobSerializer})
+    @extend_schema(request=Cancellation, responses={200: JobSerializer, 202: JobSerializer})
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Cancel a job. 202 means that the request is stored: the state is `cancelled` only once the job is gone."""
         job = self.get_object()
-        actions.cancel(job=job, actor=caller(request), note=validate(Note, body(request)).note)
+        wanted = validate(Cancellation, body(request))
+        if wanted.tasks:
+            cancel_tasks(job=job, actor=caller(request), tasks=wanted.tasks)
+        else:
+            actions.cancel(job=job, actor=caller(request), note=wanted.note, descendants=wanted.descendants)
         return Response(job_as_json(job), status=200 if job.is_final else 202)
+
+    @extend_schema(request=JobUpdate, examples=[examples.LONGER])
+    @action(detail=True, methods=["post"], url_path="update")
+    def update_in_place(self, request: Request, pk: str) -> Response:
+        """Change a waiting job's time limit or name. It is checked anew, and keeps its place in the queue."""
+        job = self.get_object()
+        update_job(job=job, actor=caller(request), update=validate(JobUpdate, body(request)))
+        return Response(job_as_json(job))
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])

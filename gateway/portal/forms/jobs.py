@@ -81,6 +81,9 @@ class JobForm(Form):
     setup = forms.BooleanField(
         label="Setup job", required=False, help_text="No GPU, to install packages or download data."
     )
+    driver = forms.BooleanField(
+        label="Driver", required=False, help_text="No GPU, and may run for days, for a workflow engine."
+    )
     hold = forms.BooleanField(label="Hold it until I release it", required=False)
     notify = forms.BooleanField(label="Mail me when it ends", required=False)
     template = text("Name of the template", required=False)

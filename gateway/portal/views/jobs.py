@@ -134,6 +134,9 @@ def _standing(job: Job, user: User) -> dict[str, Any]:
         "may_open": job.app and job.state == State.RUNNING and job.owner_id == user.pk and not job.pending_action,
         "has_app_addresses": bool(settings.APPS_URL),
         "may_hold": not job.held_by_admin or user.administers(job.site_id),
-        "may_run_again": job.is_final and (job.app or not job.interactive) and uses_account(user, job.account),
+        "may_run_again": job.is_final
+        and not job.parent_id
+        and (job.app or not job.interactive)
+        and uses_account(user, job.account),
         "has_failed_tasks": State.COMPLETED in counts and len(counts) > 1,
     }

@@ -95,8 +95,14 @@ class Jobs:
     def usage(self, job: JobOrId) -> JobUsage:
         return self._transport.ask(JobUsage, "GET", f"{_path(job)}/usage")
 
-    def cancel(self, job: JobOrId) -> Job:
-        return self._transport.ask(Job, "POST", f"{_path(job)}/cancel")
+    def cancel(self, job: JobOrId, *, descendants: bool = True, tasks: Sequence[int] | None = None) -> Job:
+        """Cancel a job with those that it has submitted, or only some of an array's tasks."""
+        body = {"descendants": descendants, "tasks": tasks}
+        return self._transport.ask(Job, "POST", f"{_path(job)}/cancel", json=body)
+
+    def update(self, job: JobOrId, *, walltime: str | None = None, name: str | None = None) -> Job:
+        """Change a waiting job, which keeps its place in the queue."""
+        return self._transport.ask(Job, "POST", f"{_path(job)}/update", json={"walltime": walltime, "name": name})
 
     def cancel_all(self, **filters: str | Sequence[str] | None) -> Cancels:
         """Cancel your own jobs that match filters as for `search`."""
@@ -116,7 +122,7 @@ class Jobs:
         while not has_ended(now):
             if (left := deadline - time.monotonic()) <= 0:
                 raise StillRunning(f"Job {now.id} is still {now.state}.")
-            now = self._changed(now, min(left, LONGEST_WAIT))
+            now = self.wait_for_change(now, min(left, LONGEST_WAIT))
             yield now
 
     def wait(self, job: JobOrId, *, timeout: float = math.inf) -> Job:
@@ -158,9 +164,10 @@ class Jobs:
             if now is None or has_ended(now):
                 return
             pause = min(pause + 0.25, 5)
-            now = self._changed(now, pause if now.state == "running" else LONGEST_WAIT)
+            now = self.wait_for_change(now, pause if now.state == "running" else LONGEST_WAIT)
 
-    def _changed(self, job: Job, seconds: float) -> Job:
+    def wait_for_change(self, job: Job, seconds: float) -> Job:
+        """Return the job once its state is another, or after that time."""
         params = {"wait": round(seconds, 3), "state": job.state}
         return self._transport.ask(Job, "GET", _path(job), params=params, timeout=seconds + 60)
 

@@ -81,6 +81,16 @@ class JobSpec(TypedDict, total=False):
     """When to mail the job's owner. So far one of: start, end, fail."""
     setup: bool
     """A small job without a GPU, to install packages, compile or download."""
+    driver: bool
+    """A small job without a GPU that may run for days, for a workflow engine."""
+    venv: str | None
+    """A Python virtual environment in the workspace, to activate."""
+    mounts: dict[str, Any]
+    """Links to make where the job starts, to paths in the workspace."""
+    sweep: dict[str, Any]
+    """Makes an array with a task for each combination. `{NAME}` in `args` stands for the task's value."""
+    outputs: list[str]
+    """What `jg fetch` gets, as paths from where the job starts."""
     interactive: bool
     """Run the script on a terminal, to attach once the job runs."""
     app: str | None
@@ -123,6 +133,10 @@ class AppSpec(TypedDict, total=False):
     """When to mail the job's owner. So far one of: start, end, fail."""
     setup: bool
     """A small job without a GPU, to install packages, compile or download."""
+    venv: str | None
+    """A Python virtual environment in the workspace, to activate."""
+    mounts: dict[str, Any]
+    """Links to make where the job starts, to paths in the workspace."""
     app: Required[str]
     """Such as `jupyter`, `vscode`, `tensorboard` or `terminal`."""
 
@@ -292,6 +306,9 @@ class Job(Struct, kw_only=True):
     batch: str | None
     """The same for all jobs of one `/jobs/bulk`."""
     resubmit_of: str | None
+    parent: str | None
+    """The job that submitted it."""
+    driver: bool
     placement: Placement
     warnings: list[Problem]
     created_at: datetime
@@ -375,6 +392,8 @@ class Task(Struct, kw_only=True):
     """Describes a reply. Requests are read by the pydantic models that the services take."""
 
     id: int
+    parameters: dict[str, str]
+    """Its values of a sweep."""
     state: str
     """So far one of: awaiting_approval, accepted, submitting, queued, held, running, completed, failed, cancelled,
     lost."""

@@ -27,6 +27,7 @@ class Workspace:
         everything: bool = False,
         overwrite: bool = False,
         progress: Progress | None = None,
+        exclude: Sequence[str] = (),
     ) -> int:
         """Send a file, or merge a folder's new and changed files into `target`. Returns how many were sent.
 
@@ -34,7 +35,7 @@ class Workspace:
         """
         with open_history(self.remote) as history:
             upload = Upload(self.remote, history, everything=everything, overwrite=overwrite)
-            upload.run(Path(source), target, progress or Progress())
+            upload.run(Path(source), target, progress or Progress(), exclude)
         return upload.result.report(self.remote.transport.notify, is_single_file=upload.is_single_file)
 
     def download(
@@ -45,13 +46,14 @@ class Workspace:
         everything: bool = False,
         overwrite: bool = False,
         progress: Progress | None = None,
+        exclude: Sequence[str] = (),
     ) -> int:
         """Fetch a file, or merge a folder's new and changed files into `target`. Returns how many were fetched.
 
         Unless `overwrite` is set, a local file that has changed, or is newer, stays: see FilesDiffer.
         """
         download = Copy(self.remote, source, Path(target), everything=everything, overwrite=overwrite)
-        download.run(progress or Progress())
+        download.run(progress or Progress(), exclude)
         return download.result.report(self.remote.transport.notify, is_single_file=download.is_single_file)
 
     def make_folder(self, path: str) -> FileEntry:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 
 from sites.schedulers.base import Scheduler
@@ -37,6 +37,12 @@ KEEP_NAMED = """
 $1 == "jobname" { keep = index(names, $2) }
 { record = record $0 "\\n" }
 END { if (keep) printf "%s", record }"""
+RENAME_BY_ID = """
+BEGIN { count = split(names, pairs); for (i = 1; i < count; i += 2) name[pairs[i]] = pairs[i + 1] }
+/^=====/ { if (keep) printf "%s", record; record = keep = "" }
+$1 != "jobname" { record = record $0 "\\n" }
+$1 == "jobnumber" && $2 in name { keep = 1; record = record "jobname " name[$2] "\\n" }
+END { if (keep) printf "%s", record }"""
 
 # qacct's `failed`, after sge_status(5); 44, 46 and 52 are Univa's. Any other code means that the script never started.
 FAILURES = {
@@ -59,7 +65,7 @@ class GridEngineCommands(Scheduler):
     lists_ended_jobs = False
     # Exit status 99 would run the job again, and 100 would leave it in the queue in an error state.
     wrapper_header = """\
-jg_id=$JOB_ID jg_own_id=$JOB_ID jg_task=${SGE_TASK_ID#undefined} jg_requeued=$RESTARTED
+jg_id=$JOB_ID jg_own_id=$JOB_ID jg_task=${SGE_TASK_ID#undefined} jg_requeued=$RESTARTED jg_name=$JOB_NAME
 jg_pose() {
     export JOB_NAME=$JOBGATE_JOB_NAME REQUEST=$JOBGATE_JOB_NAME REQNAME=$JOBGATE_JOB_NAME
     export JOB_SCRIPT=$jg_folder/script SGE_O_WORKDIR=$jg_submit_dir SGE_CWD_PATH=$PWD
@@ -104,6 +110,11 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         keep_named = ["awk", "-v", f"names={' '.join(names)}", KEEP_NAMED]
         return f"(set -o pipefail; export LC_ALL=C; {shlex.join(qacct)} {ONLY_MASTER_TASKS} | {shlex.join(keep_named)})"
 
+    def history_by_id_command(self, user: str, names: Mapping[str, str], days: int) -> str:
+        qacct = ["timeout", "10", "qacct", "-o", user, "-j", "*"]
+        rename = ["awk", "-v", f"names={' '.join(f'{job_id} {name}' for job_id, name in names.items())}", RENAME_BY_ID]
+        return f"(set -o pipefail; export LC_ALL=C; {shlex.join(qacct)} {ONLY_MASTER_TASKS} | {shlex.join(rename)})"
+
     def read_history(self, answer: Answer) -> list[Record]:
         if answer.status != 0 and not re.search(r"job name \S+ not found", answer.text):
             raise UnreadableOutput(f"qacct failed: {output_of(answer)}")
@@ -117,6 +128,14 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
     def action_command(self, action: JobAction, *, name: str, user: str) -> str:
         # Given a name, these act on the caller's own jobs only.
         return shlex.join([ACTIONS[action], name])
+
+    def action_by_id_command(self, action: JobAction, job_id: str, *, user: str, tasks: Sequence[int] = ()) -> str:
+        return shlex.join([ACTIONS[action], *([f"{job_id}.{task}" for task in tasks] or [job_id])])
+
+    def walltime_command(self, job_id: str, *, user: str, directives: Sequence[str]) -> str:
+        # qalter replaces the whole list. It refuses to change the h_rt of a job that runs.
+        resources = [word for directive in directives if directive.startswith("-l ") for word in as_words([directive])]
+        return shlex.join(["qalter", *resources, job_id])
 
     def remove_command(self, job_id: str, *, name: str, user: str) -> str:
         return shlex.join(["qdel", job_id])

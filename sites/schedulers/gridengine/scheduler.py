@@ -1,19 +1,22 @@
 """Grid Engine's implementation of the interface. Each part has a module of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from core.errors import Problem
 from sites.discovery.draft import Draft
 from sites.discovery.survey import QueueFacts, Survey
 from sites.policy.plan import Plan, SchedulerOptions
 from sites.profiles.model import Gpu, Profile
-from sites.schedulers.gridengine import discovery, doctor, nodes, options
+from sites.schedulers.base import Call
+from sites.schedulers.gridengine import children, discovery, doctor, nodes, options
 from sites.schedulers.gridengine.commands import GridEngineCommands
 from sites.schedulers.gridengine.directives.dialect import GridEngineDialect
 from sites.schedulers.gridengine.settings import GridEngineSettings, inconsistencies
 from sites.schedulers.gridengine.survey import GridEngineSurvey, survey_grid_engine
 from sites.schedulers.nodes import Gpus, Node
+from sites.schedulers.records import Description, Submission
 from sites.specs.diagnostics import Diagnostics
+from sites.specs.grant import Grant
 from sites.specs.job import JobSpec
 from sites.ssh.framing import Answer
 from sites.ssh.programs import Run
@@ -22,6 +25,8 @@ from sites.ssh.programs import Run
 class GridEngine(GridEngineCommands):
     settings_model = GridEngineSettings
     dialect = GridEngineDialect()
+    stand_in_header = children.STAND_IN_HEADER
+    hold_option = "-h"
     dry_run_option = "-w v"
     accounting_fix = "Share qacct's file with the login hosts, unless no job has ended yet."
 
@@ -33,6 +38,15 @@ class GridEngine(GridEngineCommands):
 
     def options(self, plan: Plan, spec: JobSpec, found: Diagnostics) -> SchedulerOptions:
         return options.qsub_options(plan, found)
+
+    def read_submission(self, call: Call, profile: Profile, found: Diagnostics) -> Submission:
+        return children.read_submission(call, found)
+
+    def describe_command(self, user: str, job_ids: Sequence[str]) -> str:
+        return children.describe_command(job_ids)
+
+    def read_descriptions(self, answer: Answer, grant: Grant) -> list[Description]:
+        return children.read_descriptions(answer, grant)
 
     def nodes_command(self, profile: Profile) -> str:
         return nodes.nodes_command(nodes.gpu_names(profile))

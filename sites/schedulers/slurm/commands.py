@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sites.schedulers.base import Scheduler
 from sites.schedulers.records import (
@@ -98,7 +98,7 @@ class SlurmCommands(Scheduler):
     # sbatch passes --open-mode, which is meant for jobgate's own log, on to srun.
     wrapper_header = """\
 jg_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} jg_own_id=$SLURM_JOB_ID jg_task=$SLURM_ARRAY_TASK_ID
-jg_requeued=$SLURM_RESTART_COUNT
+jg_requeued=$SLURM_RESTART_COUNT jg_name=$SLURM_JOB_NAME
 jg_pose() { export SLURM_JOB_NAME=$JOBGATE_JOB_NAME SLURM_SUBMIT_DIR=$jg_submit_dir; unset SLURM_OPEN_MODE; }
 jg_exit() { exit "$1"; }"""
 
@@ -162,6 +162,12 @@ jg_exit() { exit "$1"; }"""
         command += [f"--starttime=now-{days}days", f"--format={HISTORY_FIELDS}"]
         return f"({PLAIN}; timeout 10 {shlex.join(command)})"
 
+    def history_by_id_command(self, user: str, names: Mapping[str, str], days: int) -> str:
+        command = ["sacct", "--noheader", "--parsable2", "--allocations", f"--user={user}", f"--jobs={','.join(names)}"]
+        command += [f"--starttime=now-{days}days", f"--format={HISTORY_FIELDS.removesuffix(',JobName')}"]
+        add_names = ["sed", "-E", "; ".join(f"/^{job_id}[_|]/s/$/|{name}/" for job_id, name in names.items())]
+        return f"({PLAIN}; set -o pipefail; timeout 10 {shlex.join(command)} | {shlex.join(add_names)})"
+
     def read_history(self, answer: Answer) -> list[Record]:
         if answer.status != 0:
             raise UnreadableOutput(f"sacct failed: {output_of(answer)}")
@@ -176,6 +182,18 @@ jg_exit() { exit "$1"; }"""
         verb = "uhold" if action is JobAction.HOLD else "release"
         ids = f"squeue --noheader --all --states=pending {mine} --format=%F"
         return f'({PLAIN}; ids=$({ids}) || exit; for id in $ids; do scontrol {verb} "$id" || exit; done)'
+
+    def action_by_id_command(self, action: JobAction, job_id: str, *, user: str, tasks: Sequence[int] = ()) -> str:
+        if action is JobAction.CANCEL:
+            ids = [f"{job_id}_{task}" for task in tasks] or [job_id]
+            return f"({PLAIN}; {shlex.join(['scancel', f'--user={user}', *ids])})"
+        return shlex.join(["scontrol", "uhold" if action is JobAction.HOLD else "release", job_id])
+
+    def walltime_command(self, job_id: str, *, user: str, directives: Sequence[str]) -> str:
+        limit = next(word for word in as_words(directives) if word.startswith("--time=")).removeprefix("--time=")
+        states = shlex.join(["squeue", "--noheader", "--all", f"--jobs={job_id}", f"--user={user}", "--format=%T"])
+        waits = f'[ "$({states} | sort -u)" = PENDING ] || {{ echo It no longer waits.; exit 1; }}'
+        return f"({PLAIN}; {waits}; scontrol update job={job_id} TimeLimit={limit})"
 
     def remove_command(self, job_id: str, *, name: str, user: str) -> str:
         command = ["scancel", "--state=PENDING", f"--name={name}", f"--user={user}", job_id]

@@ -1,20 +1,21 @@
 """Slurm's implementation of the interface. Each part has a module of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sites.discovery.draft import Draft
 from sites.discovery.survey import QueueFacts, Survey
 from sites.policy.plan import Plan, SchedulerOptions
 from sites.profiles.model import Gpu, Profile
-from sites.schedulers.base import JobVisibility, LeasedUser, LimitsOutcome
+from sites.schedulers.base import Call, JobVisibility, LeasedUser, LimitsOutcome
 from sites.schedulers.nodes import Gpus, Node
-from sites.schedulers.records import QueueDefaults
-from sites.schedulers.slurm import account_limits, defaults, discovery, doctor, nodes, options
+from sites.schedulers.records import Description, QueueDefaults, Submission
+from sites.schedulers.slurm import account_limits, children, defaults, discovery, doctor, nodes, options
 from sites.schedulers.slurm.commands import SlurmCommands
 from sites.schedulers.slurm.directives.dialect import SlurmDialect
 from sites.schedulers.slurm.settings import SlurmSettings
 from sites.schedulers.slurm.survey import survey_slurm
 from sites.specs.diagnostics import Diagnostics
+from sites.specs.grant import Grant
 from sites.specs.job import JobSpec
 from sites.ssh.framing import Answer
 from sites.ssh.programs import Run
@@ -23,6 +24,8 @@ from sites.ssh.programs import Run
 class Slurm(SlurmCommands):
     settings_model = SlurmSettings
     dialect = SlurmDialect()
+    stand_in_header = children.STAND_IN_HEADER
+    hold_option = "--hold"
     has_user_limits = True
     dry_run_option = "--test-only"
     accounting_fix = "Set up slurmdbd."
@@ -33,6 +36,15 @@ class Slurm(SlurmCommands):
 
     def options(self, plan: Plan, spec: JobSpec, found: Diagnostics) -> SchedulerOptions:
         return options.sbatch_options(plan, spec, found)
+
+    def read_submission(self, call: Call, profile: Profile, found: Diagnostics) -> Submission:
+        return children.read_submission(call, profile, found)
+
+    def describe_command(self, user: str, job_ids: Sequence[str]) -> str:
+        return children.describe_command(user)
+
+    def read_descriptions(self, answer: Answer, grant: Grant) -> list[Description]:
+        return children.read_descriptions(answer, grant)
 
     def nodes_command(self, profile: Profile) -> str:
         return nodes.nodes_command()

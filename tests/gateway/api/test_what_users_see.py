@@ -28,6 +28,7 @@ PRIVATE_KEYS = {
     "environment.prolog",
     "environment.epilog",
     "interactive.options",
+    *(f"apps.{key}" for key in "command listens_on secret_header ready_path start_path program packages".split()),  # noqa: SIM905
     "slurm.options",
     "sge.options",
     "sge.multi_node_options",

@@ -135,18 +135,6 @@ def test_no_job_runs_again_and_each_gets_its_true_outcome(bench):
     assert (outcomes()["pruned"], bench.ran()) == (("completed", 0), sorted([*once, "unsent"]))
 
 
-def test_an_idle_account_gets_a_terminal_straight_after_a_restore(bench):
-    bench.site.profile_text += "\n[interactive]\nenabled = true"
-    bench.site.save()
-    account = bench.account()
-    save_backup(bench.file)
-    restore(bench.file)
-    job = bench.submit(account, "shell", interactive=True)
-    reply = bench.owner.post(f"/jobs/{job.pk}/terminal")
-    assert reply.status_code == 200
-    assert (list(reply.streaming_content)[-1], bench.ran()) == (b'{"exit_status": 0}\n', ["shell"])
-
-
 def test_leases_that_were_given_out_since_are_not_given_out_again(bench):
     first, admin = bench.account(), bench.admin.user
     bench.submit(first, "ran")

@@ -38,9 +38,10 @@ def find_job(client: Client, text: str) -> Job:
 
 def filters(client: Client, given: Namespace) -> dict[str, Any]:
     """Turn options into filters. An empty value, as from a variable that is not set, must not select everything."""
-    chosen = {name: getattr(given, name) for name in ("account", "label", "name", "site", "batch")}
+    chosen = {name: getattr(given, name) for name in ("account", "label", "name", "site", "batch", "parent")}
     if "" in chosen.values():
         raise Misuse("A filter is empty. Give it a value, or leave it out.")
     chosen["account"] = given.account and client.account().id
+    chosen["parent"] = given.parent and find_job(client, given.parent).id
     chosen["state"] = [state.strip().lower() for states in given.state for state in states.split(",")]
     return {name: value for name, value in chosen.items() if value}

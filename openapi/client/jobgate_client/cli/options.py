@@ -47,6 +47,21 @@ def count(text: str) -> int:
     return int(text)
 
 
+def sweep(text: str) -> tuple[str, list[str]]:
+    name, values = pair(text)
+    if not all(chosen := [value.strip() for value in values.split(",")]):
+        raise ArgumentTypeError("give NAME=A,B,C, with no empty value")
+    return name.strip(), chosen
+
+
+def task_ids(text: str) -> list[int]:
+    spans = [re.fullmatch("([0-9]{1,9})(?:-([0-9]{1,9}))?", part) for part in "".join(text.split()).split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else range(0) for span in spans]
+    if not all(ranges) or sum(map(len, ranges)) > 1000:
+        raise ArgumentTypeError("give up to 1,000 ids, such as 3,7-9")
+    return [task for each in ranges for task in each]
+
+
 def ports(text: str) -> tuple[int, int]:
     """Read `LOCAL:PORT`, or one port for both."""
     found = re.fullmatch("(?:([0-9]{1,5}):)?([0-9]{1,5})", "".join(text.split()))
@@ -81,10 +96,14 @@ def add_job(parser: ArgumentParser, *flags: str, **options: Any) -> None:
     completed(parser.add_argument(*flags, metavar="JOB", **options), "jobs")
 
 
-def add_job_options(parser: ArgumentParser, *, may_wait: bool = True) -> None:
+def add_resources(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("resources")
     for field, (flags, kind, metavar, summary) in RESOURCES.items():
         group.add_argument(*flags.split(), dest=field, type=kind, metavar=metavar, help=summary)
+
+
+def add_job_options(parser: ArgumentParser, *, may_wait: bool = True) -> None:
+    add_resources(parser)
     many: dict[str, Any] = {"action": "append", "default": []}
     group = parser.add_argument_group("the job")
     group.add_argument("--name", help="what to call it")
@@ -101,6 +120,7 @@ def add_job_options(parser: ArgumentParser, *, may_wait: bool = True) -> None:
     if not may_wait:
         parser.set_defaults(depends_on=[], after=[], hold=False)
         return
+    group.add_argument("--driver", action="store_true", help="a small job that may run for days, for a workflow engine")
     group.add_argument("--array", metavar="IDS", help="such as 1-100%%5; each task sees JOBGATE_TASK_ID")
     for flag, summary in (("--depends-on", "has completed"), ("--after", "has ended, well or not")):
         completed(group.add_argument(flag, **many, metavar="JOB", help=f"start once this job {summary}"), "jobs")
@@ -113,3 +133,4 @@ def add_filters(parser: ArgumentParser) -> None:
     parser.add_argument("--name", help="with this name")
     parser.add_argument("--site", help="on this site")
     parser.add_argument("--batch", metavar="ID", help="of this batch")
+    add_job(parser, "--parent", help="submitted by this job")

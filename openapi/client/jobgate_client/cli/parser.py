@@ -7,11 +7,14 @@ from jobgate_client.cli.options import (
     add_filters,
     add_job,
     add_job_options,
+    add_resources,
     byte_count,
     completed,
     count,
     ports,
     seconds,
+    sweep,
+    task_ids,
 )
 
 Command = Callable[..., ArgumentParser]
@@ -32,7 +35,7 @@ def build_parser() -> ArgumentParser:
         made.add_argument("--json", action="store_true", help="print JSON")
         return made
 
-    for add in (_starting, _entering, _watching, _steering, _files, _access):
+    for add in (_starting, _projects, _entering, _watching, _steering, _files, _access):
         add(command)
     return parser
 
@@ -48,6 +51,10 @@ def _starting(command: Command) -> None:
     run.add_argument("--no-srun", action="store_true", help="the command starts its processes by itself")
     run.add_argument(
         "--max-size", type=byte_count, default="500M", metavar="SIZE", help="refuse a larger folder (500M)"
+    )
+    run.add_argument("--continue", dest="earlier", metavar="JOB", help="start in that run's folder, after its end")
+    run.add_argument(
+        "--sweep", action="append", default=[], type=sweep, metavar="NAME=A,B", help="a task for each value of {NAME}"
     )
     run.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="and its arguments")
     shell = command("shell", "shell:shell", "Work on a terminal: in a new job, which ends with it, or a running one.")
@@ -74,6 +81,24 @@ def _starting(command: Command) -> None:
         parser.add_argument("--key", help="an idempotency key: the same command again gives the same job")
     for parser in (run, shell, notebook, submit, check, resubmit):
         add_job_options(parser, may_wait=parser not in (shell, notebook))
+
+
+def _projects(command: Command) -> None:
+    init = command("init", "project:init", "Describe this folder's project in a jobgate.toml.")
+    add_resources(init)
+    init.add_argument("-m", "--module", action="append", default=[], metavar="NAME", help="load this module first")
+    attach = command("attach", "attach:attach", "Follow a run to its end, and fetch its outputs.")
+    fetch = command("fetch", "attach:fetch", "Fetch a run's outputs into this folder.")
+    for parser in (attach, fetch):
+        add_job(parser, "job", nargs="?", default="last")
+    results = command("results", "results:results", "Set the values in each task's JSON file beside its parameters.")
+    add_job(results, "job")
+    results.add_argument("file", help="such as metrics.json")
+    results.add_argument("--csv", action="store_true", help="print CSV")
+    clean = command("clean", "project:clean", "Remove old runs and environments from the workspace. It asks first.")
+    clean.add_argument("--older-than", type=seconds, default="30d", metavar="TIME", help="unused for this long (30d)")
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only show what it would remove")
+    clean.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
 def _entering(command: Command) -> None:
@@ -122,6 +147,7 @@ def _watching(command: Command) -> None:
     logs.add_argument("-n", "--tail", type=count, metavar="N", help="start at the last N lines")
     logs.add_argument("--stream", choices=["stdout", "stderr"], help="only this one, to standard output")
     logs.add_argument("--task", type=count, metavar="ID", help="of an array; by default its first")
+    logs.add_argument("--failed", action="store_true", help="of each task of an array that has failed")
     wait = command("wait", "status:wait", "Wait for jobs, and exit with the code of the first that failed.")
     add_job(wait, "jobs", nargs="+")
     wait.add_argument("--timeout", type=seconds, metavar="TIME", help="give up after this long, such as 30m")
@@ -131,6 +157,12 @@ def _steering(command: Command) -> None:
     cancel = command("cancel", "cancel:cancel", "Cancel the jobs named, or all of yours that match the filters.")
     add_job(cancel, "jobs", nargs="*", default=[])
     add_filters(cancel)
+    cancel.add_argument("--task", type=task_ids, metavar="IDS", help="only these tasks of an array, such as 3,7-9")
+    cancel.add_argument("--keep-children", action="store_true", help="not the jobs that it has submitted")
+    update = command("update", "cancel:update", "Change a waiting job's time limit or name. It keeps its place.")
+    add_job(update, "job")
+    update.add_argument("--time", "--walltime", dest="walltime", metavar="TIME", help="such as 90m or 2h")
+    update.add_argument("--name")
     add_job(command("hold", "cancel:hold", "Keep waiting jobs from starting."), "jobs", nargs="+")
     add_job(command("release", "cancel:release", "Let held jobs start."), "jobs", nargs="+")
 
@@ -145,6 +177,8 @@ def _files(command: Command) -> None:
     add_path(cp, "target", "the new name, with a last / the folder to put them in, or - for standard output")
     cp.add_argument("--all", action="store_true", help="also a folder's files that seem unchanged")
     cp.add_argument("-f", "--force", "--overwrite", action="store_true", help="replace newer and changed files too")
+    cp.add_argument("--exclude", action="append", default=[], metavar="PATTERN", help="leave out what matches, as *.pt")
+    add_path(command("cat", "cp:cat", "Print files of the workspace."), "sources", remote, nargs="+")
     cp.add_argument("-r", action="store_true", help="not needed: folders are always copied")
     files = command("files", "files:ls", "List a folder of the workspace.")
     add_path(files, "path", remote, nargs="?", default=":")

@@ -1,8 +1,11 @@
 """Ctrl-C and TERM, as one exception."""
 
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 
 class Stopped(BaseException):
@@ -10,13 +13,17 @@ class Stopped(BaseException):
         self.number = number
 
 
-def _handle(handler: Callable[[int, object], None]) -> None:
+def _handle(handler: Callable[[int, FrameType | None], None]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handler)
 
 
-def _stop(number: int, _frame: object) -> None:
-    raise Stopped(number)
+def _stop(number: int, frame: FrameType | None) -> None:
+    # An exception while httpx takes or frees a lock would leave it taken, and the request to cancel would hang.
+    if frame and frame.f_globals.get("__name__") == "httpcore._synchronization":
+        threading.Timer(0.01, os.kill, [os.getpid(), number]).start()
+    else:
+        raise Stopped(number)
 
 
 def stop_on_signals() -> None:

@@ -4,11 +4,15 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from jobgate_client.cli.screen import printable
 from jobgate_client.models import Job, Placement, Task
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 COLOURS = {
     **dict.fromkeys(["completed", "active", "ok", "up"], "green"),
@@ -22,21 +26,27 @@ def print_json(value: object) -> None:
     print(json.dumps(msgspec.to_builtins(value), indent=2), flush=True)  # in ASCII, which leaves no control character
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a table. Without headings, the rows are names and values."""
-    from rich.console import Console  # `--json` does without
-    from rich.table import Column, Table
+def build_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
+    """Make a table. Without headings, the rows are names and values."""
+    from rich.table import Column, Table  # `--json` does without
     from rich.text import Text
 
     def cell(value: object, heading: str = "") -> Text:
         text = "-" if value is None else printable(value)
         return Text(text, COLOURS.get(text, "") if heading in ("STATE", "HEALTH") else "")
 
-    columns = [Column(name, overflow="fold", no_wrap=name in ("ID", "STATE")) for name in headings]
+    columns = [Column(Text(printable(name)), overflow="fold", no_wrap=name in ("ID", "STATE")) for name in headings]
     columns = columns or [Column(style="bold", no_wrap=True), Column(overflow="fold")]
     table = Table(*columns, box=None, show_header=bool(headings), pad_edge=False)
     for row in rows:
         table.add_row(*map(cell, row, headings or ("", "")))
+    return table
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+
+    table = build_table(headings, rows)
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as captured:
         console.print(table)

@@ -33,10 +33,13 @@ class Project:
     links: dict[str, str] = field(default_factory=dict)
 
 
-def scan_project(root: Path, inputs: Iterable[str], most_bytes: int, notify: Callable[[str], None]) -> Project:
-    """Collect what is not ignored, and `inputs` in any case. `notify` is told of whatever else is left out."""
+def scan_project(
+    root: Path, inputs: Iterable[str], most_bytes: int, notify: Callable[[str], None], elsewhere: Iterable[str] = ()
+) -> Project:
+    """Collect what is neither ignored nor `elsewhere`, and `inputs` in any case. `notify` is told of the rest."""
     scan = _Scan(root.resolve(), most_bytes, notify)
-    scan.add_contents(scan.root, scan.ignored)
+    skipped = {scan.root / name for name in elsewhere}
+    scan.add_contents(scan.root, lambda path: path in skipped or scan.ignored(path))
     for name in inputs:
         scan.add_input(scan.root / name)
     scan.add_link_targets()

@@ -59,6 +59,10 @@ class Manifest(msgspec.Struct, dict=True):
         is_within_run = 0 <= sent.mtime - self.cluster_time <= time.time() - self.local_time + 1
         return (entry.size, entry.mtime) != (sent.size, sent.mtime) or is_within_run
 
+    def is_unchanged(self, entry: FileEntry) -> bool:
+        """Return True for a folder, and for a file that is as it was sent."""
+        return entry.kind == "folder" or entry.version == self.baseline(entry).version
+
     def baseline(self, entry: FileEntry) -> Baseline:
         sent = self.sent_as(entry)
         return Baseline(sent.digest, sent.size, sent.version) if sent else Baseline()

@@ -1,6 +1,7 @@
 """Downloading without losing local work. A file appears whole or not at all, and never outside the target."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from jobgate_client.projects.manifests import OWN_FILES, Manifest, read_manifest
 from jobgate_client.transfers.conflicts import Transfer, conflict_name
 from jobgate_client.transfers.fetch import Fetch, fetch_files
 from jobgate_client.transfers.history import Baseline, History, digest, fingerprint, open_history
-from jobgate_client.transfers.listing import Progress, Remote, Stamp, clean_path, exact_path
+from jobgate_client.transfers.listing import Progress, Remote, Stamp, clean_path, exact_path, is_excluded
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Download(ABC):
         self.result = Transfer()
         self.is_single_file = False
 
-    def run(self, progress: Progress) -> Transfer:
+    def run(self, progress: Progress, exclude: Sequence[str] = ()) -> Transfer:
         tree = self.remote.tree(self.source)
         self.is_single_file = self.source in tree and exact_path(tree[self.source]) == self.source
         own_files = [f"{self.manifest.folder}/{name}" for name in OWN_FILES] if self.manifest else []
@@ -45,7 +46,8 @@ class Download(ABC):
         with open_history(self.remote) as history:
             wanted = {}
             for name, entry in tree.items():
-                if not self.is_single_file and (entry.path in own_files or not self.includes(entry)):
+                is_skipped = entry.path in own_files or is_excluded(name, exclude) or not self.includes(entry)
+                if is_skipped and not self.is_single_file:
                     continue
                 path = self.target if self.is_single_file else place(self.target, name)
                 if entry.kind == "folder":

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import posixpath
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote_to_bytes
 
@@ -57,6 +59,13 @@ def clean_path(path: str) -> str:
     return "/".join(parts)
 
 
+def is_excluded(name: str, patterns: Sequence[str]) -> bool:
+    """Return True if a pattern matches the name of the file or of a folder above it, or the path to one of those."""
+    parts = name.split("/")
+    candidates = [*parts, *accumulate(parts, posixpath.join)] if patterns else []
+    return any(fnmatchcase(each, pattern.strip("/")) for pattern in patterns for each in candidates)
+
+
 def exact_path(entry: FileEntry) -> str:
     """Return an entry's path, even one that is not UTF-8."""
     return os.fsdecode(unquote_to_bytes(entry.quoted_path))
@@ -97,6 +106,21 @@ class Remote:
         """Return all that is under a folder, by its exact path from there."""
         start = f"{folder}/" if (folder := clean_path(folder)) else ""
         return {exact_path(entry).removeprefix(start): entry for entry in self.entries(folder, recursive=True)}
+
+    def glob(self, start: str, pattern: str) -> list[str]:
+        """Return the paths from `start` that match. As in a shell, `*` takes no slash and no first dot."""
+        if self.is_folder(f"{start or '.'}/{pattern}") is not None:
+            return [pattern]
+        found = [""]
+        for part in clean_path(pattern).split("/"):
+            folders = [path for path in found if self.is_folder(f"{start or '.'}/{path}")]
+            found = [
+                posixpath.join(folder, entry.name)
+                for folder in folders
+                for entry in self.entries(f"{start or '.'}/{folder}")
+                if fnmatchcase(entry.name, part) and (part.startswith(".") or not entry.name.startswith("."))
+            ]
+        return found
 
     def read(self, path: str, write: Callable[[bytes], object]) -> None:
         """Pass each byte of a file to `write` once, resuming if the connection is cut."""

@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from jobgate_client.errors import JobgateError
 from jobgate_client.models import FileEntry
 from jobgate_client.transfers.conflicts import Transfer, conflict_name
 from jobgate_client.transfers.history import Baseline, History, digest, fingerprint
-from jobgate_client.transfers.listing import Progress, Remote, Stamp, clean_path
+from jobgate_client.transfers.listing import Progress, Remote, Stamp, clean_path, is_excluded
 from jobgate_client.transfers.local import walk
 from jobgate_client.transfers.send import differing, plain, send_file, send_files
 
@@ -38,12 +38,12 @@ class Upload:
         self.result = Transfer()
         self.is_single_file = False
 
-    def run(self, source: Path, target: str, progress: Progress) -> None:
+    def run(self, source: Path, target: str, progress: Progress, exclude: Sequence[str] = ()) -> None:
         self.is_single_file = not source.is_dir()
         if self.is_single_file:
             self._upload_file(source, clean_path(target), progress)
         else:
-            self._upload_folder(source, clean_path(target), progress)
+            self._upload_folder(source, clean_path(target), progress, exclude)
 
     def _upload_file(self, source: Path, target: str, progress: Progress) -> None:
         pair = Pair(source, source.stat(), fingerprint(source), target)
@@ -53,9 +53,9 @@ class Upload:
             progress.expect(pair.info.st_size)
             self._record_sent([(pair, send_file(self.remote, source, target, progress))])
 
-    def _upload_folder(self, source: Path, target: str, progress: Progress) -> None:
+    def _upload_folder(self, source: Path, target: str, progress: Progress, exclude: Sequence[str]) -> None:
         remote = self.remote
-        files = dict(walk(source, remote.transport.notify))
+        files = {name: info for name, info in walk(source, remote.transport.notify) if not is_excluded(name, exclude)}
         exists = remote.is_folder(target)
         there: Mapping[str, FileEntry] = remote.tree(target) if exists else {}
         pairs = {

@@ -1,12 +1,13 @@
-"""`jg cancel`, `hold` and `release`."""
+"""`jg cancel`, `update`, `hold` and `release`."""
 
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 
 from jobgate_client.cli import exit_codes
 from jobgate_client.cli.lookup import connect, filters, find_job
 from jobgate_client.cli.screen import say
-from jobgate_client.cli.tables import counted, print_json
+from jobgate_client.cli.tables import counted, placed, print_json
 from jobgate_client.client import Client
 from jobgate_client.errors import Refused
 from jobgate_client.models import Job
@@ -16,13 +17,25 @@ def cancel(given: Namespace) -> int:
     client = connect(given)
     chosen = filters(client, given)
     if given.jobs and not chosen.keys() - {"account"}:
-        return _apply_to_each(client, client.jobs.cancel, given)
-    if given.jobs or not chosen:
+        action = partial(client.jobs.cancel, descendants=not given.keep_children, tasks=given.task)
+        return _apply_to_each(client, action, given)
+    if given.jobs or not chosen or given.task or given.keep_children:
         raise exit_codes.Misuse("Either name jobs, or give filters such as --label or --state.")
     done = client.jobs.cancel_all(**chosen)
     say(f"Cancelling {counted(done.cancelled + done.requested, 'job')}.")
     if given.json:
         print_json(done)
+    return 0
+
+
+def update(given: Namespace) -> int:
+    if not (given.walltime or given.name):
+        raise exit_codes.Misuse("Give --time or --name.")
+    client = connect(given)
+    job = client.jobs.update(find_job(client, given.job), walltime=given.walltime, name=given.name)
+    say(f"{job.id[:8]} is {job.name}, with {placed(job.placement)}.")
+    if given.json:
+        print_json(job)
     return 0
 
 

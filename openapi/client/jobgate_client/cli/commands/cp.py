@@ -1,7 +1,8 @@
-"""`jg cp`."""
+"""`jg cp` and `jg cat`."""
 
 import os
 import posixpath
+import re
 import shutil
 import sys
 import tempfile
@@ -19,9 +20,9 @@ from jobgate_client.cli.progress import bar
 from jobgate_client.cli.screen import LogScreen, say
 from jobgate_client.cli.tables import counted, print_json, size
 from jobgate_client.client import Client
-from jobgate_client.errors import FilesDiffer
+from jobgate_client.errors import FilesDiffer, JobgateError
 from jobgate_client.transfers.conflicts import some_of
-from jobgate_client.transfers.listing import Progress, Remote, clean_path
+from jobgate_client.transfers.listing import Progress, Remote, clean_path, is_excluded
 from jobgate_client.workspace import Workspace
 
 
@@ -56,18 +57,22 @@ def cp(given: Namespace) -> int:
     if not (is_remote(given.target) or all(map(is_remote, given.sources))):
         raise Misuse("One side must be in the workspace. Start that path with a colon, as in `jg cp data :data`.")
     client = connect(given)
-    sources = [_place(client, each) for each in given.sources]
+    typed_sources = _expanded(client, given.sources)
+    typed_sources = [
+        each for each in typed_sources if not is_excluded(re.split("[:/]", each.rstrip("/"))[-1], given.exclude)
+    ]
+    sources = [_place(client, each) for each in typed_sources]
     target = _place(client, given.target)
-    is_inside = target.is_inside or len(sources) > 1
+    is_inside = target.is_inside or len(sources) > 1 or typed_sources != given.sources
     names = Counter(
-        each.name for each, typed in zip(sources, given.sources, strict=True) if not _means_contents(each, typed)
+        each.name for each, typed in zip(sources, typed_sources, strict=True) if not _means_contents(each, typed)
     )
     if twice := [name for name, times in names.items() if times > 1]:
         raise Misuse(
             f"Several sources are named {some_of(twice)}, and would overwrite each other. Copy them one by one."
         )
     count = moved = code = 0
-    for source, typed in zip(sources, given.sources, strict=True):
+    for source, typed in zip(sources, typed_sources, strict=True):
         path = target.path
         # A folder takes the target's name, so that the same command twice does not nest it.
         if is_inside or (target.is_folder() and not source.is_folder()):
@@ -87,6 +92,27 @@ def cp(given: Namespace) -> int:
     return code
 
 
+def cat(given: Namespace) -> int:
+    given.sources = [each if is_remote(each) else f":{each}" for each in given.sources]
+    return _to_standard_output(given)
+
+
+def _expanded(client: Client, sources: list[str]) -> list[str]:
+    """Expand the patterns in paths of the workspace, as a shell does for local ones. A file of that very name wins."""
+    found = []
+    for typed in sources:
+        place, _, pattern = typed.partition(":")
+        if not (is_remote(typed) and set(pattern) & set("*?[")):
+            found.append(typed)
+            continue
+        workspace, start = in_workspace(client, f"{place}:")
+        matches = workspace.remote.glob(start, pattern)
+        if not matches:
+            raise JobgateError(f"Nothing matches {typed}.")
+        found += [f"{place}:{path}" for path in matches]
+    return found
+
+
 def _means_contents(source: Place, typed: str) -> bool:
     return source.is_inside and typed.endswith((".", ":"))
 
@@ -94,16 +120,20 @@ def _means_contents(source: Place, typed: str) -> bool:
 def _copy(source: Place, workspace: Workspace | None, path: str, given: Namespace, progress: Progress) -> int:
     if source.workspace and workspace:
         require_same(source.workspace, workspace)
+        if given.exclude:
+            raise Misuse("--exclude is for copies to or from this machine.")
         if not given.force:
             _require_none_newer(workspace.remote, source.path, clean_path(path))
         workspace.copy(source.path, path, overwrite=True)
         return 1
     if source.workspace:
         return source.workspace.download(
-            source.path, path, everything=given.all, overwrite=given.force, progress=progress
+            source.path, path, everything=given.all, overwrite=given.force, progress=progress, exclude=given.exclude
         )
     assert workspace
-    return workspace.upload(source.path, path, everything=given.all, overwrite=given.force, progress=progress)
+    return workspace.upload(
+        source.path, path, everything=given.all, overwrite=given.force, progress=progress, exclude=given.exclude
+    )
 
 
 def _require_none_newer(remote: Remote, source: str, target: str) -> None:
@@ -124,8 +154,9 @@ def _to_standard_output(given: Namespace) -> int:
     if given.json or not all(map(is_remote, given.sources)):
         raise Misuse("Standard output takes files of the workspace, and no --json. For a local file, write `./-`.")
     client = connect(given)
-    sources = [in_workspace(client, each) for each in given.sources]
-    for (workspace, path), typed in zip(sources, given.sources, strict=True):
+    typed_sources = _expanded(client, given.sources)
+    sources = [in_workspace(client, each) for each in typed_sources]
+    for (workspace, path), typed in zip(sources, typed_sources, strict=True):
         if workspace.remote.is_folder(path):
             raise Misuse(f"{typed} is a folder, and standard output takes only files. Name a local folder instead.")
     with closing(LogScreen(sys.stdout)) as screen:

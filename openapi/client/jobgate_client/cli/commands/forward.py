@@ -10,6 +10,7 @@ from typing import NoReturn
 from jobgate_client.cli import exit_codes
 from jobgate_client.cli.commands.submit import asked
 from jobgate_client.cli.lookup import connect, find_job
+from jobgate_client.cli.project import await_build, with_project
 from jobgate_client.cli.screen import printable, say, say_problems
 from jobgate_client.cli.signals import Stopped, unhurried
 from jobgate_client.cli.tables import placed, print_json
@@ -78,12 +79,14 @@ def forward(given: Namespace) -> int:
 
 def notebook(given: Namespace) -> int:
     client = connect(given)
+    request, build = with_project(client, asked(client, given) | {"app": given.app})
     job = None
     try:
         with unhurried():  # a job whose id we have not read could not be cancelled
-            job = client.jobs.start_app(app=given.app, **asked(client, given))
+            job = client.jobs.start_app(**request)
         say_problems("warning", job.warnings)
         say(f"{job.id[:8]} asks for {placed(job.placement)}. `jg cancel {job.id[:8]}` ends it.")
+        await_build(client, build)
         job = await_running(client, job)
     except Stopped:
         if job:

@@ -15,6 +15,7 @@ from argparse import Namespace
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import ClientConnection
@@ -22,6 +23,7 @@ from websockets.sync.client import ClientConnection
 from jobgate_client.cli import exit_codes
 from jobgate_client.cli.commands.submit import asked, command_of
 from jobgate_client.cli.lookup import connect, find_job
+from jobgate_client.cli.project import await_build, with_project
 from jobgate_client.cli.screen import say, say_problems
 from jobgate_client.cli.signals import unhurried
 from jobgate_client.cli.tables import duration, placed
@@ -50,21 +52,24 @@ def shell(given: Namespace) -> int:
     client = connect(given)
     spec = asked(client, given)
     if not given.job:
-        return _in_new_job(client, spec | {"name": given.name or "shell", "args": command_of(given)})
+        return _in_new_job(
+            client, *with_project(client, spec | {"name": given.name or "shell", "args": command_of(given)})
+        )
     if spec.keys() - {"account"}:
         raise exit_codes.Misuse("A running job has its resources and settings already. Leave them out, or --job.")
     job = await_running(client, find_job(client, given.job))
     return Terminal(client, job, given.terminal, command=command_of(given), task=given.task).use()
 
 
-def _in_new_job(client: Client, spec: dict[str, object]) -> int:
+def _in_new_job(client: Client, spec: dict[str, Any], build: Job | None) -> int:
     terminal = None
     job = None
     try:
         with unhurried():  # a job whose id we have not read could not be cancelled
-            job = client.jobs.submit(**spec, script=SCRIPT, interactive=True)  # type: ignore[arg-type]
+            job = client.jobs.submit(**spec, script=SCRIPT, interactive=True)
         say_problems("warning", job.warnings)
         say(f"{job.id[:8]} asks for {placed(job.placement)}. Leaving the shell ends it.")
+        await_build(client, build)
         terminal = Terminal(client, await_running(client, job), "1")
         return terminal.use()
     finally:

@@ -11,6 +11,7 @@ from jobgate_client.cli import exit_codes
 from jobgate_client.cli.lookup import connect, filters, find_job
 from jobgate_client.cli.screen import LogScreen, say, say_problems
 from jobgate_client.cli.tables import moment, placed, print_json, print_table, runtime, tally
+from jobgate_client.cli.task_table import task_rows, task_title
 from jobgate_client.cli.usage import show_usage
 from jobgate_client.cli.waiting import Narrator
 from jobgate_client.client import Client
@@ -35,6 +36,7 @@ def ls(given: Namespace) -> int:
 
 def _row(job: Job) -> list[object]:
     note = tally(job) or (f"exit {job.exit_code}" if job.reason == "exit_code" else job.reason)
+    note = note or (job.parent and f"of {job.parent[:8]}")
     where = job.placement
     return [job.id[:8], job.name, job.state, where.site, where.gpus, moment(job.created_at), runtime(job), note or ""]
 
@@ -48,8 +50,7 @@ def status(given: Namespace) -> int:
     elif given.usage:
         show_usage(client.jobs.usage(job), job.placement, {})
     elif given.tasks:
-        rows = [[task.id, task.state, runtime(task), task.detail] for task in tasks]
-        print_table(["ID", "STATE", "TIME", "DETAIL"], rows)
+        print_table(*task_rows(tasks))
     else:
         facts = {
             "id": job.id,
@@ -64,6 +65,7 @@ def status(given: Namespace) -> int:
             "folder": "the workspace" if job.workdir == "." else job.workdir and f":{job.workdir}",
             "idle, ends at": moment(None if job.ended_at else job.idle_ends_at),
             "scheduler's id": job.scheduler_job_id,
+            "submitted by": job.parent,
             "owner": job.owner,
             "labels": ", ".join(f"{name}={value}" for name, value in job.labels.items()),
             "sent": moment(job.created_at),
@@ -84,10 +86,24 @@ def logs(given: Namespace) -> int:
         raise exit_codes.Misuse("A log is printed as it is. Leave out --json.")
     client = connect(given)
     job = find_job(client, given.job)
+    if given.failed:
+        return _failed_logs(client, job, given)
     if job.started_at is None and not given.follow:
         say(f"The job has not started. {job.detail}")
     show_log(client, job, only=given.stream, task=given.task, tail=given.tail, follow=given.follow)
     return wait_for(client, [job])[1] if given.follow else 0
+
+
+def _failed_logs(client: Client, job: Job, given: Namespace) -> int:
+    if not job.task_counts or given.follow or given.task is not None:
+        raise exit_codes.Misuse("--failed is for an array, and takes neither --follow nor --task.")
+    failed = list(client.jobs.tasks(job, state=["failed", "lost"]))
+    for task in failed:
+        say(f"{task_title(task)} {task.detail}")
+        show_log(client, job, only=given.stream, task=task.id, tail=given.tail, follow=False)
+    if not failed:
+        say("No task has failed.")
+    return 0
 
 
 def show_log(

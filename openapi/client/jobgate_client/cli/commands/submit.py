@@ -32,7 +32,7 @@ def asked(client: Client, given: Namespace) -> dict[str, Any]:
         "depends_on": [find_job(client, each).id for each in given.depends_on],
         "after": [find_job(client, each).id for each in given.after],
     }
-    fields |= {name: getattr(given, name, None) for name in ("name", "args", "workdir", "array", "notify")}
+    fields |= {name: getattr(given, name, None) for name in ("name", "args", "workdir", "array", "notify", "driver")}
     return {name: value for name, value in (fields | {"setup": given.setup, "hold": given.hold}).items() if value}
 
 
