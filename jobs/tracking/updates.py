@@ -8,6 +8,7 @@ from functools import cached_property
 from django.db import transaction
 from django.utils import timezone
 
+from core.validation import LARGEST
 from jobs.models import Job
 from jobs.retention.tombstones import read_tombstone, tasks_under
 from jobs.states import GONE, Reason, State, Status, TaskStatus
@@ -61,7 +62,7 @@ class PolledJob:
         return KnownJob(
             state=State(job.state),
             scheduler_job_id=job.scheduler_job_id,
-            walltime_seconds=job.placement["walltime_seconds"],
+            walltime_seconds=job.placement["walltime_seconds"] or LARGEST,  # a refused child has none
             tasks=job.tasks,
             renumbered=job.renumbered,
             cancel_requested=job.pending_action == JobAction.CANCEL,

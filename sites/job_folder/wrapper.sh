@@ -27,8 +27,9 @@ if [ "$1" != claimed ]; then
     # Making a link is atomic, on NFS too. A duplicate loses; a requeue or another task of the array has the same id.
     if ! ln -sn "$jg_id" "$jg_folder/claim" 2>/dev/null; then
         jg_holder=$(readlink "$jg_folder/claim") || { echo "jobgate: cannot write to $jg_folder" >&2; exit 1; }
-        # A duplicate has the gateway's name. Someone who submits this file itself, as the job's command, means the script.
-        if [ "$jg_holder" != "$jg_id" ] && [ "$jg_name" = wrapper ]; then
+        # A job that submits this file, which the scheduler shows as its command, means its script. A duplicate of the
+        # gateway's has neither the file's name nor that job's variables.
+        if [ "$jg_holder" != "$jg_id" ] && [[ $jg_name == wrapper || $JOBGATE_JOB_ID == "${jg_folder##*/}" ]]; then
             read -ra jg_interpreter < <(sed -n '1s/^#!//p' "$jg_folder/script")
             exec "${jg_interpreter[@]}" "$jg_folder/script" "$@"
         fi

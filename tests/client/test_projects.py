@@ -24,7 +24,7 @@ with open("results/steps", "a") as steps:
     print(six.__version__, open("data/names").read(), file=steps)
 """
 TRIAL = """import json, sys
-rate, seed = float(sys.argv[1]), sys.argv[2]
+rate, seed = float(sys.argv[1]) or sys.exit("no rate"), sys.argv[2]
 json.dump({"loss": -1 / rate, "best": {"seed": seed}}, open("metrics.json", "w"))
 """
 
@@ -72,7 +72,7 @@ def test_a_sweep_is_one_array_with_a_table_of_results(terminal):
     terminal.write({"trial.py": TRIAL})
     sweep = ["--sweep", "seed=1, =a{lr}&", "--sweep", "lr=0.5,0", "--name", "rates"]
     done = terminal.jg("run", "--gpus", "1", "--time", "5m", *sweep, "python3", "trial.py", "{lr}", "{seed}", code=1)
-    assert done.stderr.count("ZeroDivisionError") == 1
+    assert done.stderr.count("no rate") == 1
     assert "Task 0 (lr=0.5, seed=1) completed." in done.stderr
     rows = list(csv.reader(terminal.jg("results", "rates", "metrics.json", "--csv", code=1).stdout.splitlines()))
     assert rows == [
@@ -82,7 +82,7 @@ def test_a_sweep_is_one_array_with_a_table_of_results(terminal):
         ["2", "failed", "0", "1", "", ""],
         ["3", "failed", "0", "'=a{lr}&", "", ""],
     ]
-    assert terminal.jg("logs", "--failed", "rates").stderr.count("ZeroDivisionError") == 2
+    assert terminal.jg("logs", "--failed", "rates").stderr.count("no rate") == 2
     assert terminal.jg("cat", "rates:sweep-tasks/[01]/*.json").stdout.count("loss") == 2
     terminal.jg("cp", "--exclude", "*.py", "--exclude", "2", "rates:sweep-*", "got")
     got = {str(path.relative_to(terminal.folder)) for path in (terminal.folder / "got").rglob("*.*")}

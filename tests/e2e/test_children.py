@@ -12,13 +12,13 @@ DIALECTS = {
     "vsc5": {
         "directives": "#SBATCH --gres=gpu:1 --time=10",
         "submit": "sbatch",
-        "small": "sbatch --parsable --gres=gpu:1 --mem=1G -t 5 -J {name}",
+        "small": "sbatch --parsable -p zen3_0512_a100x2 -q zen3_0512_a100x2 --gres=gpu:1 --mem=1G -t 5 -J {name}",
         "large": "--gres=gpu:2 --mem=1G -t 5",
         "after": "-d afterany:",
         "array": "--array=1-2",
     },
     "wynton": {
-        "directives": "#$ -cwd -q gpu.q -l h_rt=600",
+        "directives": "#$ -N part -cwd -q gpu.q -l h_rt=600",
         "submit": "qsub",
         "small": "qsub -terse -q gpu.q -l h_rt=300 -N {name}",
         "large": "-q gpu.q -pe smp 2 -l h_rt=300",
@@ -124,7 +124,7 @@ def test_the_schedulers_command_runs_the_script_again(cluster, account):
 echo run >>runs
 [ $(wc -l <runs) = 1 ] || exit 0
 command=$(scontrol show job $SLURM_JOB_ID | sed -n 's/^ *Command=//p')
-sbatch --wait $command && {cluster.folder}/bin/sbatch --wait --gres=gpu:1 --mem=1G -t 5 $command
+sbatch --wait $command && {cluster.folder}/bin/{small(cluster, "again")} --wait $command
 """
     assert account.run(script, {}, workdir="again")["state"] == "completed"
     assert (account.workspace / "again/runs").read_text() == "run\n" * 3
@@ -141,7 +141,7 @@ rule all:
     input: "a.txt", "b.txt"
 rule part:
     output: "{name}.txt"
-    resources: runtime=5, mem_mb=1000, gres="gpu:1", slurm_partition="zen2_0256_a40x2"
+    resources: runtime=5, mem_mb=1000, gres="gpu:1", slurm_partition="zen3_0512_a100x2"
     shell: "echo {wildcards.name} >{output}"
 END
 snakemake --executor slurm --jobs 2 --slurm-no-account --slurm-init-seconds-before-status-checks 2 >&2 &&

@@ -73,6 +73,7 @@ class Stack(Gateway):
         for part in parts:
             command = part.rstrip("2")
             port = ["--port", httpx.URL(self.url_of(part)).port] if command in ("web", "serve") else []
+            port += ["--tunnel-port", self.ports.of("tunnel")] if command == "serve" else []
             self.parts[part] = self.start(command, *port)
 
     def launch_changed_worker(self, change):

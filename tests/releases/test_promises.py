@@ -89,7 +89,7 @@ def test_what_it_stored_opens_whole_and_its_jobs_go_on(release, way, cluster, tm
     with ExitStack() as stack:
         if way != "in place":
             settings["database_url"] = stack.enter_context(running(Postgres(tmp_path))).url
-        gateway = stack.enter_context(Gateway(tmp_path / "gateway", **settings))
+        gateway = stack.enter_context(Gateway(tmp_path / "gateway", is_new=True, **settings))
         if way == "in place":
             with ZipFile(release / "backup.zip") as backup:
                 Path(backup.extract("database.sqlite3", gateway.home)).rename(gateway.home / "jobgate.sqlite3")

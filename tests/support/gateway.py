@@ -1,8 +1,11 @@
 """A real gateway, driven only by its command and its API."""
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -15,6 +18,7 @@ JOBGATE = str(Path(sys.executable).with_name("jobgate"))
 FINAL = ("completed", "failed", "cancelled", "lost")
 PLAIN_HTTP = {"trust_env": False, "verify": False}  # loading the certificates takes 40 ms for each client
 ROOMY = [{"name": "any", "gpus": 1, "memory": "8G", "disk": "1G"}]
+_SCRATCH = tempfile.TemporaryDirectory(prefix="jobgate-template-")
 
 
 class Person(httpx.Client):
@@ -79,10 +83,21 @@ class Account:
         return job | {"stdout": self.log(job), "stderr": self.log(job, "stderr")}
 
 
-class Gateway:
-    """Keyword arguments are settings: `broker_url=...` sets JOBGATE_BROKER_URL."""
+@cache
+def _migrated_database():
+    gateway = Gateway(Path(_SCRATCH.name), is_new=True)
+    gateway.cli("site", "list")
+    gateway.ports.release()
+    return gateway.home / "jobgate.sqlite3"
 
-    def __init__(self, folder, **settings):
+
+class Gateway:
+    """Keyword arguments are settings: `broker_url=...` sets JOBGATE_BROKER_URL.
+
+    Unless it `is_new`, it starts from an empty database that is migrated already, which saves seconds.
+    """
+
+    def __init__(self, folder, *, is_new=False, **settings):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.home, self.log_file = folder, folder / "home", folder / "gateway.log"
         self.ports = Ports(folder / "ports.json")
@@ -90,6 +105,9 @@ class Gateway:
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("JOBGATE_", "DJANGO_"))}
         self.env |= {f"JOBGATE_{name.upper()}": str(value) for name, value in (settings | {"home": self.home}).items()}
+        if "database_url" not in settings and not is_new and not self.home.exists():
+            self.home.mkdir(mode=0o700)
+            shutil.copy(_migrated_database(), self.home)
         self.processes = []
         self._people = {}
 

@@ -32,7 +32,10 @@ STAND_IN_HEADER = f"""\
 jg_prefix='#SBATCH' jg_directives_end='^[[:space:]]*[^#[:space:]]' jg_submitter=${{SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
 jg_without_value='{_pattern(table.WITHOUT_VALUE | table.OPTIONAL_VALUE)}|=|^-[^-].'
 jg_unchecked='{_pattern(UNCHECKED)}'
-jg_no_job='{_pattern({"help", "test-only", "usage", "version"})}'"""
+jg_no_job='{_pattern({"help", "test-only", "usage", "version"})}'
+# These describe the job that submits, and in the new one they would contradict its own options.
+unset "${{!SLURM_MEM_PER_@}}" "${{!SLURM_CPU@}}" "${{!SLURM_GPUS@}}" "${{!SLURM_NTASKS@}}" "${{!SLURM_ARRAY_@}}"
+unset SLURM_NPROCS SLURM_TRES_PER_TASK SLURM_JOB_NAME SRUN_CPUS_PER_TASK"""
 
 # The last four are users' text. A job in which they hold the separator is not described.
 _FIELDS = [
