@@ -23,6 +23,12 @@ class AccountCode(Code):
     LINK_INVALID = "link_invalid", "The tutor's link is incomplete or forged."
     LINK_EXPIRED = "link_expired", "The tutor's link is too old or used, or its request was changed or withdrawn."
     UNIX_USER_TAKEN = "unix_user_taken", "The Unix account is a service account, or someone else's."
+    UNKNOWN_ON_CLUSTER = (
+        "unknown_on_cluster",
+        "The cluster has no such Unix account, scheduler account or QoS, or the gateway cannot log in as that account.",
+    )
+    TERMS_NOT_ACCEPTED = "terms_not_accepted", "An imported person has yet to accept the site's terms of use."
+    HAS_DEPENDANTS = "has_dependants", "Others depend on the person who is to be blocked or erased."
     ADDRESS_FORBIDDEN = "address_forbidden", "A webhook's address is private, and no administrator has allowed it."
     TOO_MANY_WEBHOOKS = "too_many_webhooks", "The person has as many webhooks as the gateway allows."
     TOO_MANY_WAITING = "too_many_waiting", "Too many requests with `wait` are open. See `Retry-After`."

@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import Model, Q, QuerySet
 
 from accounts.codes import AccountCode
-from accounts.models import Account, AccountRequest, Event, Membership, User, Webhook
+from accounts.models import Account, AccountRequest, Event, Handover, Membership, User, Webhook
 from core.errors import Conflict, Forbidden, Problem
 
 Row = TypeVar("Row", bound=Model)
@@ -40,6 +40,18 @@ def require_admin(user: User, site_id: int | None = None) -> None:
     if not (user.administers(site_id) if site_id else user.administers_all):
         whose = "the site's administrators" if site_id else "an administrator of all sites"
         raise Forbidden(Problem(AccountCode.NOT_ALLOWED, f"This is only for {whose}.", "Ask one to do it."))
+
+
+def require_any_admin(user: User) -> None:
+    if not user.has_admin_rights:
+        raise Forbidden(Problem(AccountCode.NOT_ALLOWED, "This is only for administrators.", "Ask one to do it."))
+
+
+def administered_handovers(user: User) -> QuerySet[Handover]:
+    """Return the handovers all of whose accounts the user administers."""
+    others = Account.objects.exclude(pk__in=filter_administered(Account.objects.all(), user))
+    handovers = Handover.objects.select_related("successor", "asked_by")
+    return handovers if user.administers_all else handovers.exclude(accounts=None).exclude(accounts__in=others)
 
 
 def visible_accounts(user: User) -> QuerySet[Account]:

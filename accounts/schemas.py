@@ -52,6 +52,8 @@ class Application(StrictModel):
     students: Students = Field([], description="Makes it a course: each gets an account. A list, or pasted text.")
     max_gpus_in_use: int | None = Field(None, ge=1, description="GPUs at once, for each account. A course has a cap.")
     terms_version: Name | None = Field(None, description="The terms that you have read. Other ones are refused.")
+    applicant_name: Name | None = Field(None, description="Your name, unless the gateway has it.")
+    institute: Name | None = Field(None, description="Your institute, unless the gateway has it.")
 
 
 class Extension(StrictModel):
@@ -110,6 +112,24 @@ class Approval(Terms, Remark):
     duration_months: int | None = Field(None, ge=0, le=MAX_MONTHS)
     unix_user: UnixName | None = Field(None, description="The applicant's own Unix account, to run the jobs as.")
     confirm_tutor: bool | None = Field(None, description="You know the tutor to be an employee.")
+
+
+class AccountDecision(Note):
+    """What comes with suspending, resuming or closing an account."""
+
+    with_students: bool = Field(False, description="For a course, also for its students.")
+
+
+class GrantChange(Terms, AccountDecision):
+    """Whatever is left out stays, and a limit that is null is lifted."""
+
+    duration_months: int = Field(0, ge=0, le=MAX_MONTHS, description="Further months.")
+
+
+class TermsAcceptance(StrictModel):
+    """Accepts a site's terms of use."""
+
+    terms_version: Name | None = Field(None, description="The terms that you have read. Other ones are refused.")
 
 
 class NewMember(StrictModel):

@@ -1,6 +1,8 @@
 """Settings come from the JOBGATE_* variables of `gateway.variables`."""
 
 import re
+from email.utils import formataddr
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,7 +12,7 @@ from django.utils.functional import lazy
 from gateway import home
 from gateway.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from gateway.tunnel.addresses import USUAL_TUNNEL_PORT, apps_url, tunnel_url
-from gateway.variables import filled, networks, number, text, words
+from gateway.variables import existing_path, filled, matching, networks, number, text, time_zone, words
 
 HOME = home.open_home(filled("HOME"))
 KEY_IS_IN_FILE = not text("SECRET_KEY")
@@ -47,6 +49,14 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)/?$"]  # these are asked past the proxy
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+GATEWAY_NAME = " ".join(filled("NAME").split())
+LOGO_FILE = existing_path("LOGO", Path.is_file)
+COLOUR = matching("COLOUR", "#?([0-9A-Fa-f]{3}){1,2}", "#7a003f")
+HELP_EMAIL = matching("HELP_EMAIL", r"[^\s@<>]+@[^\s@<>]+", "help@example.edu")
+IMPRINT_URL = matching("IMPRINT_URL", r"https?://\S+", "https://example.edu/imprint")
+PRIVACY_URL = matching("PRIVACY_URL", r"https?://\S+", "https://example.edu/privacy")
+TEMPLATE_FOLDER = existing_path("TEMPLATES", Path.is_dir)
 
 MAX_OPEN_JOBS = number("MAX_OPEN_JOBS")
 REQUESTS_PER_TOKEN = number("REQUESTS_PER_TOKEN")
@@ -89,10 +99,14 @@ EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
 EMAIL_FILE_PATH = HOME / "mail"
 if text("EMAIL_URL"):
     globals().update(environ.Env.email_url_config(text("EMAIL_URL")))
+if not globals().get("EMAIL_PORT"):
+    EMAIL_PORT = 465 if globals().get("EMAIL_USE_SSL") else 587 if globals().get("EMAIL_USE_TLS") else 25
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = (
     text("EMAIL_FROM") or f"jobgate@{urlsplit(PUBLIC_URL).hostname if 'https:' in PUBLIC_URL else 'localhost'}"
 )
+if text("NAME") and "<" not in DEFAULT_FROM_EMAIL:
+    DEFAULT_FROM_EMAIL = formataddr((GATEWAY_NAME, DEFAULT_FROM_EMAIL))
 
 INSTALLED_APPS = [
     "gateway.portal",
@@ -133,6 +147,7 @@ WSGI_APPLICATION = "gateway.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [TEMPLATE_FOLDER] if TEMPLATE_FOLDER else [],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -176,10 +191,11 @@ if len({bool(OIDC_ISSUER), bool(OIDC_CLIENT_ID), bool(OIDC_CLIENT_SECRET)}) > 1:
 OIDC_NAME = filled("OIDC_NAME")
 OIDC_SCOPES = " ".join(["openid", "email", *words("OIDC_SCOPES")])
 OIDC_CLAIM = text("OIDC_CLAIM")
+OIDC_INSTITUTE = text("OIDC_INSTITUTE")
 OIDC_EMPLOYEES = {each.strip().lower() for each in text("OIDC_EMPLOYEES").split(",")} - {""}
 OIDC_MEMBERS = {each.strip().lower() for each in text("OIDC_MEMBERS").split(",")} - {""}
 
-TIME_ZONE = "UTC"
+TIME_ZONE = time_zone("TIME_ZONE")
 USE_I18N = False
 
 LOGGING = {

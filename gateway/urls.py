@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
@@ -5,8 +6,9 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from gateway.api.urls import urlpatterns as api
 from gateway.auth import errors
 from gateway.monitoring import health, metrics
+from gateway.portal import branding
 
-admin.site.site_header = admin.site.site_title = "jobgate"
+admin.site.site_header = admin.site.site_title = settings.GATEWAY_NAME
 admin.site.index_title = "Administration"
 admin.site.enable_nav_sidebar = False  # the lists need the room
 
@@ -16,6 +18,8 @@ urlpatterns = [
     path("api/v1/", include(api)),
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(template_name="signin/swagger.html")),
+    path("branding/logo", branding.logo),
+    path("branding/colours.css", branding.colours),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("metrics", metrics.metrics),

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from zoneinfo import available_timezones
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -21,6 +24,14 @@ VARIABLES = {
         "What users type. With `https://`, cookies are secure, HSTS is on and plain HTTP is redirected.",
         otherwise="The address it listens on",
     ),
+    "NAME": Variable("What pages and mail call the service, such as `Example University GPU`.", "jobgate"),
+    "LOGO": Variable("An SVG or PNG file for the head of each page.", otherwise="jobgate's mark"),
+    "COLOUR": Variable("Such as `#7a003f`. It is made darker or lighter where text needs that.", otherwise="Blue"),
+    "HELP_EMAIL": Variable("Where users get help. It is on each page, and is the Reply-To of each mail."),
+    "IMPRINT_URL": Variable("Linked from each page."),
+    "PRIVACY_URL": Variable("The privacy notice, linked from each page."),
+    "TIME_ZONE": Variable("Of pages, mail and reports, such as `Europe/Berlin`. The API's times stay in UTC.", "UTC"),
+    "TEMPLATES": Variable("A folder of [templates](customizing.md#templates) that replace mails and pages."),
     "TUNNEL_URL": Variable(
         "Where clients reach the [tunnel process](inside-a-job.md#for-operators).",
         otherwise="`JOBGATE_URL` behind a proxy, and otherwise that host's port 8001",
@@ -36,7 +47,7 @@ VARIABLES = {
     ),
     "DATABASE_URL": Variable("`postgresql://user:password@host/name`", otherwise="SQLite"),
     "BROKER_URL": Variable("`redis://host:6379/0`", otherwise="Files"),
-    "EMAIL_URL": Variable("`smtp+tls://user:password@host:587`", otherwise="Files"),
+    "EMAIL_URL": Variable("[The mail server](#mail), such as `smtp+tls://user:password@host:587`.", otherwise="Files"),
     "EMAIL_FROM": Variable("The sender of mail.", otherwise="`jobgate@` and the host of an `https://` address"),
     "SECRET_KEY": Variable(
         "Signs sessions, tutors' links and mailed codes, and encrypts jobs' secrets.",
@@ -51,6 +62,7 @@ VARIABLES = {
     "OIDC_NAME": Variable("What the button says after “Continue with”.", "your university login"),
     "OIDC_SCOPES": Variable("Asked for besides `openid` and `email`.", "profile"),
     "OIDC_CLAIM": Variable("The claim that holds the affiliation.", "eduperson_affiliation"),
+    "OIDC_INSTITUTE": Variable("The claim that holds a person's institute.", "ou"),
     "OIDC_EMPLOYEES": Variable("Its values that make an employee.", "employee,faculty,staff"),
     "OIDC_MEMBERS": Variable("Its values that make a member of the university.", "member,student"),
     "METRICS_TOKEN": Variable("A bearer token for `/metrics` alone."),
@@ -90,6 +102,28 @@ def networks(name: str) -> list[IPv4Network | IPv6Network]:
         return [ip_network(word) for word in words(name)]
     except ValueError as error:
         raise ImproperlyConfigured(f"JOBGATE_{name}: {error}") from error
+
+
+def matching(name: str, pattern: str, example: str) -> str:
+    if text(name) and not re.fullmatch(pattern, text(name)):
+        raise ImproperlyConfigured(f"JOBGATE_{name} must be like {example}, not {text(name)!r}")
+    return text(name)
+
+
+def existing_path(name: str, exists: Callable[[Path], bool]) -> str:
+    path = Path(text(name)).expanduser().absolute()
+    if text(name) and not exists(path):
+        raise ImproperlyConfigured(f"JOBGATE_{name}: {path} is missing, or is of the wrong kind")
+    return text(name) and str(path)
+
+
+def time_zone(name: str) -> str:
+    wanted = filled(name)
+    if wanted == "UTC":  # listing the zones takes a moment
+        return wanted
+    if zone := next((zone for zone in available_timezones() if zone.lower() == wanted.lower()), None):
+        return zone
+    raise ImproperlyConfigured(f"JOBGATE_{name} must be a zone such as Europe/Berlin, not {wanted!r}")
 
 
 def table() -> str:

@@ -1,6 +1,6 @@
 """Requests about many jobs, and about changes to one."""
 
-from typing import Annotated, Any, Optional
+from typing import Annotated, Any, Literal, Optional
 from uuid import UUID
 
 from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, create_model
@@ -91,3 +91,9 @@ class Cancellation(Note):
 
     descendants: bool = Field(True, description="Also the jobs that it has submitted, and theirs.")
     tasks: list[TaskId] | None = Field(None, min_length=1, max_length=1000, description="Only these tasks of an array.")
+
+
+class Settlement(StrictModel):
+    """How a lost job has ended."""
+
+    outcome: Literal["completed", "failed"]

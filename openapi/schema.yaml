@@ -9,6 +9,199 @@ info:
     name: Apache-2.0
     identifier: Apache-2.0
 paths:
+  /api/v1/account-exports:
+    get:
+      operationId: account_exports_retrieve
+      description: Download a site's accounts in the format of an import. For administrators.
+      parameters:
+      - in: query
+        name: site
+        schema:
+          type: string
+          minLength: 1
+        description: It may be left out if there is only one.
+      tags:
+      - account-exports
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            text/csv:
+              schema:
+                type: string
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/account-imports:
+    post:
+      operationId: account_imports_create
+      description: Import accounts, all or none. In an error, `line` is the row. For
+        administrators.
+      tags:
+      - account-imports
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AccountImport'
+            examples:
+              ACheckOfOneRow:
+                value:
+                  site: demo
+                  csv: |
+                    owner,project,job_classes,end_date
+                    one@example.edu,Thesis,gpus=1 memory=32G disk=100G,2099-09-30
+                  dry_run: true
+                summary: A check of one row
+        required: true
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ImportResult'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/account-requests:
     get:
       operationId: account_requests_list
@@ -531,6 +724,117 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/account-requests/{id}/record-consent:
+    post:
+      operationId: account_requests_record_consent_create
+      description: Record that the tutor has agreed in some other way. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account request.
+        required: true
+      tags:
+      - account-requests
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AccountRequest'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/account-requests/{id}/reject:
     post:
       operationId: account_requests_reject_create
@@ -899,6 +1203,10 @@ paths:
         schema:
           type: integer
       - in: query
+        name: owner
+        schema:
+          type: string
+      - in: query
         name: site
         schema:
           type: string
@@ -923,6 +1231,10 @@ paths:
           * `closed` - Closed
         explode: true
         style: form
+      - in: query
+        name: tutor
+        schema:
+          type: string
       tags:
       - accounts
       security:
@@ -1254,6 +1566,122 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Insufficient Storage
+  /api/v1/accounts/{id}/close:
+    post:
+      operationId: accounts_close_create
+      description: Close an account for good. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AccountDecision'
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Account'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/accounts/{id}/copies:
     post:
       operationId: accounts_copies_create
@@ -2146,6 +2574,128 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Insufficient Storage
+  /api/v1/accounts/{id}/grant:
+    post:
+      operationId: accounts_grant_create
+      description: Change an account's grant, or give it more time. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GrantChange'
+            examples:
+              MoreTime,NoBudget:
+                value:
+                  duration_months: 3
+                  gpu_hours: null
+                summary: More time, no budget
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Account'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/accounts/{id}/members:
     get:
       operationId: accounts_members_list
@@ -2562,6 +3112,122 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Insufficient Storage
+  /api/v1/accounts/{id}/resume:
+    post:
+      operationId: accounts_resume_create
+      description: End a suspension. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AccountDecision'
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Account'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/accounts/{id}/students:
     get:
       operationId: accounts_students_list
@@ -2859,6 +3525,245 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/accounts/{id}/suspend:
+    post:
+      operationId: accounts_suspend_create
+      description: Refuse new jobs, and keep those in the gateway waiting. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AccountDecision'
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Account'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/accounts/{id}/unix-user:
+    post:
+      operationId: accounts_unix_user_create
+      description: Run an account that has no jobs yet as its owner's own Unix account.
+        For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this account.
+        required: true
+      tags:
+      - accounts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OwnUnixUser'
+            examples:
+              TheOwner'sOwn:
+                value:
+                  unix_user: student1
+                summary: The owner's own
+        required: true
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Account'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/accounts/{id}/usage:
     get:
       operationId: accounts_usage_retrieve
@@ -3041,6 +3946,99 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/demand:
+    get:
+      operationId: demand_retrieve
+      description: Show what requests asked for, beside what jobs used and how long
+        they waited. For administrators.
+      parameters:
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date
+        description: A day in UTC. By default, all time.
+      - in: query
+        name: site
+        schema:
+          type: string
+          minLength: 1
+        description: By default, all of yours.
+      tags:
+      - demand
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Demand'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/events:
     get:
       operationId: events_list
@@ -3113,6 +4111,438 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Gone
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/external-jobs:
+    get:
+      operationId: external_jobs_list
+      description: Jobs of service accounts that went past the gateway. For administrators.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - external-jobs
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedExternalJobList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/handovers:
+    get:
+      operationId: handovers_list
+      description: Changes of accounts' tutor or owner. For administrators.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - handovers
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedHandoverList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+    post:
+      operationId: handovers_create
+      description: Ask the successor. Nothing changes until they agree.
+      tags:
+      - handovers
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewHandover'
+            examples:
+              ANewTutor:
+                value:
+                  accounts:
+                  - 3f2b8c1e-5d0a-4c57-9b1f-2a6e7d4c9e10
+                  role: tutor
+                  email: new.tutor@example.edu
+                summary: A new tutor
+        required: true
+      security:
+      - token: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Handover'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/handovers/{id}:
+    get:
+      operationId: handovers_retrieve
+      description: Changes of accounts' tutor or owner. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this handover.
+        required: true
+      tags:
+      - handovers
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Handover'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/handovers/{id}/withdraw:
+    post:
+      operationId: handovers_withdraw_create
+      description: Stop asking. The mailed link then changes nothing.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this handover.
+        required: true
+      tags:
+      - handovers
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Handover'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
         '429':
           content:
             application/problem+json:
@@ -5017,6 +6447,128 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/jobs/{id}/settle:
+    post:
+      operationId: jobs_settle_create
+      description: Enter the outcome of a job that is `lost`. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: A UUID string identifying this job.
+        required: true
+      tags:
+      - jobs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Settlement'
+            examples:
+              ItHasCompleted:
+                value:
+                  outcome: completed
+                summary: It has completed
+        required: true
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/jobs/{id}/tasks:
     get:
       operationId: jobs_tasks_list
@@ -5148,13 +6700,10 @@ paths:
             schema:
               $ref: '#/components/schemas/JobUpdate'
             examples:
-              WithMoreTime:
+              TwoHours:
                 value:
-                  resources:
-                    walltime: 4h
-                  env:
-                    SEED: null
-                summary: With more time
+                  walltime: 2h
+                summary: Two hours
       security:
       - token: []
       responses:
@@ -5761,6 +7310,631 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/leases:
+    get:
+      operationId: leases_list
+      description: Which account had which service account, and when. For administrators.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: open
+        schema:
+          type: boolean
+        description: Only those that are not back in the pool, or the others.
+      - in: query
+        name: site
+        schema:
+          type: string
+      - in: query
+        name: unix_user
+        schema:
+          type: string
+      tags:
+      - leases
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedLeaseList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/leases/{id}:
+    get:
+      operationId: leases_retrieve
+      description: Which account had which service account, and when. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this lease.
+        required: true
+      tags:
+      - leases
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Lease'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/leases/{id}/release:
+    post:
+      operationId: leases_release_create
+      description: Return a service account to the pool. The next project can read
+        whatever you have left in it.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this lease.
+        required: true
+      tags:
+      - leases
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Lease'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/maintenance-windows:
+    get:
+      operationId: maintenance_windows_list
+      description: Maintenance windows, the latest first. For administrators.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - maintenance-windows
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedWindowList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+    post:
+      operationId: maintenance_windows_create
+      description: Announce a window.
+      tags:
+      - maintenance-windows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewWindow'
+            examples:
+              AMorning:
+                value:
+                  site: demo
+                  starts_at: '2099-01-10T08:00:00+01:00'
+                  ends_at: '2099-01-10T12:00:00+01:00'
+                summary: A morning
+        required: true
+      security:
+      - token: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Window'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/maintenance-windows/{id}:
+    get:
+      operationId: maintenance_windows_retrieve
+      description: Maintenance windows, the latest first. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this maintenance window.
+        required: true
+      tags:
+      - maintenance-windows
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Window'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/maintenance-windows/{id}/end:
+    post:
+      operationId: maintenance_windows_end_create
+      description: End a window now, or call it off.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this maintenance window.
+        required: true
+      tags:
+      - maintenance-windows
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Window'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/me:
     get:
       operationId: me_retrieve
@@ -6001,6 +8175,118 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Service Unavailable
+  /api/v1/sites/{name}/accept-terms:
+    post:
+      operationId: sites_accept_terms_create
+      description: Accept the terms in `profile.accounts.terms`. Only people whose
+        accounts were imported need this.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+          pattern: ^[a-z0-9_-]+$
+        required: true
+      tags:
+      - sites
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TermsAcceptance'
+      security:
+      - token: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
   /api/v1/sites/{name}/availability:
     get:
       operationId: sites_availability_retrieve
@@ -6056,6 +8342,66 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/status:
+    get:
+      operationId: status_retrieve
+      description: Show the state of the sites, the worker, mail and backups. For
+        administrators.
+      tags:
+      - status
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GatewayStatus'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
         '429':
           content:
             application/problem+json:
@@ -6294,6 +8640,1368 @@ paths:
               schema:
                 $ref: '#/components/schemas/ProblemDetails'
           description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/usage:
+    get:
+      operationId: usage_retrieve
+      description: 'Show who used how many GPU hours: in your own jobs, and in accounts
+        that you own, tutor or administer.'
+      parameters:
+      - in: query
+        name: by
+        schema:
+          type: string
+          default: account
+          minLength: 1
+        description: Some of institute, tutor, account, user, site, month, split by
+          commas.
+      - in: query
+        name: from
+        schema:
+          type: string
+          format: date
+        description: The first day. By default, 1 January of that year.
+      - in: query
+        name: to
+        schema:
+          type: string
+          format: date
+        description: The last day. By default, today.
+      tags:
+      - usage
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UsageReport'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/usage.csv:
+    get:
+      operationId: usage_csv
+      description: Download the rows of /usage as CSV.
+      parameters:
+      - in: query
+        name: by
+        schema:
+          type: string
+          default: account
+          minLength: 1
+        description: Some of institute, tutor, account, user, site, month, split by
+          commas.
+      - in: query
+        name: from
+        schema:
+          type: string
+          format: date
+        description: The first day. By default, 1 January of that year.
+      - in: query
+        name: to
+        schema:
+          type: string
+          format: date
+        description: The last day. By default, today.
+      tags:
+      - usage.csv
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            text/csv:
+              schema:
+                type: string
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users:
+    get:
+      operationId: users_list
+      description: People and their roles. For administrators of all sites.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - in: query
+        name: email
+        schema:
+          type: string
+      - in: query
+        name: institute
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - users
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedUserList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+    post:
+      operationId: users_create
+      description: Add a person.
+      tags:
+      - users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewUser'
+            examples:
+              AnEmployee:
+                value:
+                  email: new.tutor@example.edu
+                  employee: true
+                summary: An employee
+        required: true
+      security:
+      - token: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}:
+    get:
+      operationId: users_retrieve
+      description: People and their roles. For administrators of all sites.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/block:
+    post:
+      operationId: users_block_create
+      description: End a person's sessions, revoke their tokens, cancel their jobs
+        and withdraw their requests.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Removal'
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/dependants:
+    get:
+      operationId: users_dependants_list
+      description: List who would be left without a tutor or an owner if this person
+        went.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Dependant'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/details:
+    post:
+      operationId: users_details_create
+      description: Change a person's name or institute.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Details'
+            examples:
+              AnotherInstitute:
+                value:
+                  institute: Physics
+                summary: Another institute
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/erase:
+    post:
+      operationId: users_erase_create
+      description: Block a person, close their accounts, and remove their address,
+        name and words. It cannot be undone.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Removal'
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/export:
+    get:
+      operationId: users_export_retrieve
+      description: Download everything that the gateway holds on a person.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/roles:
+    post:
+      operationId: users_roles_create
+      description: Change a person's roles.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Roles'
+            examples:
+              AnAdministratorOfOneSite:
+                value:
+                  admin: true
+                  sites:
+                  - demo
+                summary: An administrator of one site
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/tokens:
+    get:
+      operationId: users_tokens_list
+      description: List a person's tokens.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From `next`.
+        schema:
+          type: string
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      - name: limit
+        required: false
+        in: query
+        description: 'How many results a page has: 100 by default, and 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - users
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTokenList'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/tokens/{token}:
+    delete:
+      operationId: users_tokens_destroy
+      description: Revoke a person's token.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      - in: path
+        name: token
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - users
+      security:
+      - token: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '429':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Too Many Requests
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Service Unavailable
+  /api/v1/users/{id}/unblock:
+    post:
+      operationId: users_unblock_create
+      description: Let a blocked person sign in again.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        description: A unique integer value identifying this user.
+        required: true
+      tags:
+      - users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Note'
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/User'
+          description: ''
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                BadRequest:
+                  value:
+                    type: about:blank
+                    title: Bad Request
+                    status: 400
+                    detail: '''20'' has no unit.'
+                    errors:
+                    - code: invalid_value
+                      detail: '''20'' has no unit.'
+                      fix: Give a size such as "20G".
+                      field: resources.memory
+                      line: null
+                  summary: Bad Request
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDetails'
+              examples:
+                UnprocessableEntity:
+                  value:
+                    type: about:blank
+                    title: Unprocessable Entity
+                    status: 422
+                    detail: The site allows 10 CPUs for each GPU.
+                    errors:
+                    - code: too_many_cpus
+                      detail: The site allows 10 CPUs for each GPU.
+                      fix: Ask for 10.
+                      field: resources.cpus
+                      line: null
+                  summary: Unprocessable Entity
+          description: Unprocessable Entity
         '429':
           content:
             application/problem+json:
@@ -6729,6 +10437,10 @@ components:
           type: string
         owner:
           type: string
+        tutor_email:
+          type:
+          - string
+          - 'null'
         request:
           type: string
           format: uuid
@@ -6767,8 +10479,52 @@ components:
       - request
       - site
       - state
+      - tutor_email
       - unix_user
       - workspace
+    AccountDecision:
+      additionalProperties: false
+      description: What comes with suspending, resuming or closing an account.
+      properties:
+        note:
+          description: Everyone concerned sees it.
+          maxLength: 2000
+          title: Note
+          type: string
+        with_students:
+          description: For a course, also for its students.
+          title: With Students
+          type: boolean
+      title: AccountDecision
+      type: object
+    AccountImport:
+      additionalProperties: false
+      description: Existing accounts, as `docs/moving-in.md` describes them.
+      properties:
+        site:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: It may be left out if there is only one.
+          title: Site
+        csv:
+          description: The file's text.
+          title: Csv
+          type: string
+        dry_run:
+          description: Check it, and store nothing.
+          title: Dry Run
+          type: boolean
+        send_mail:
+          description: Tell new owners and members.
+          title: Send Mail
+          type: boolean
+      required:
+      - csv
+      title: AccountImport
+      type: object
     AccountRequest:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -7080,6 +10836,22 @@ components:
           - type: 'null'
           description: The terms that you have read. Other ones are refused.
           title: Terms Version
+        applicant_name:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: Your name, unless the gateway has it.
+          title: Applicant Name
+        institute:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: Your institute, unless the gateway has it.
+          title: Institute
       required:
       - site
       - project
@@ -7606,6 +11378,109 @@ components:
       - state
       - status
       - tried_at
+    Demand:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        total:
+          $ref: '#/components/schemas/DemandRow'
+        by_gpus:
+          type: array
+          items:
+            $ref: '#/components/schemas/DemandRow'
+        by_gpu_memory:
+          type: array
+          items:
+            $ref: '#/components/schemas/DemandRow'
+        by_memory:
+          type: array
+          items:
+            $ref: '#/components/schemas/DemandRow'
+        by_account:
+          type: array
+          items:
+            $ref: '#/components/schemas/DemandRow'
+      required:
+      - by_account
+      - by_gpu_memory
+      - by_gpus
+      - by_memory
+      - total
+    DemandRow:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        label:
+          type: string
+        classes:
+          type: integer
+          description: Job classes that were asked for.
+        jobs:
+          type: integer
+        gpu_hours:
+          type: number
+          format: double
+        measured_gpu_hours:
+          type: number
+          format: double
+        idle_gpu_hours:
+          type:
+          - number
+          - 'null'
+          format: double
+        mean_wait_seconds:
+          type:
+          - integer
+          - 'null'
+        longest_wait_seconds:
+          type:
+          - integer
+          - 'null'
+      required:
+      - classes
+      - gpu_hours
+      - idle_gpu_hours
+      - jobs
+      - label
+      - longest_wait_seconds
+      - mean_wait_seconds
+      - measured_gpu_hours
+    Dependant:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        account:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Null for a request.
+        detail:
+          type: string
+      required:
+      - account
+      - detail
+    Details:
+      additionalProperties: false
+      description: Whatever is left out stays.
+      properties:
+        name:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          title: Name
+        institute:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          title: Institute
+      title: Details
+      type: object
     Elsewhere:
       type: object
       description: The same job on another of your accounts.
@@ -7654,7 +11529,8 @@ components:
           description: Such as `job.running` or `account_request.approved`.
         subject:
           type: string
-          description: The id of the job, request, account, user, token or webhook.
+          description: The id of the job, request, account, user, token, webhook or
+            site.
         actor:
           type:
           - string
@@ -7714,6 +11590,23 @@ components:
           title: Gpu Hours
       title: Extension
       type: object
+    ExternalJob:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        account:
+          type: string
+          format: uuid
+        scheduler_job_id:
+          type: string
+        seen_at:
+          type: string
+          format: date-time
+      required:
+      - account
+      - scheduler_job_id
+      - seen_at
     FileEntry:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -7785,6 +11678,39 @@ components:
       - next
       - now
       - results
+    GatewayStatus:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        sites:
+          type: array
+          items:
+            $ref: '#/components/schemas/SiteStatus'
+        worker_runs:
+          type: boolean
+        stuck_mails:
+          type: integer
+        mail_error:
+          type:
+          - string
+          - 'null'
+        last_backup_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        missing_setup:
+          type: array
+          items:
+            $ref: '#/components/schemas/MissingSetup'
+      required:
+      - last_backup_at
+      - mail_error
+      - missing_setup
+      - sites
+      - stuck_mails
+      - worker_runs
     GpuStock:
       type: object
       description: GPUs of one model.
@@ -7898,6 +11824,194 @@ components:
       - job_classes
       title: Grant
       type: object
+    GrantChange:
+      additionalProperties: false
+      description: Whatever is left out stays, and a limit that is null is lifted.
+      properties:
+        note:
+          description: Everyone concerned sees it.
+          maxLength: 2000
+          title: Note
+          type: string
+        with_students:
+          description: For a course, also for its students.
+          title: With Students
+          type: boolean
+        job_classes:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/JobClass'
+            maxItems: 20
+            minItems: 1
+            type: array
+          - type: 'null'
+          title: Job Classes
+        max_gpus_in_use:
+          anyOf:
+          - minimum: 0
+            type: integer
+          - type: 'null'
+          description: GPUs that the account's jobs may hold at once.
+          title: Max Gpus In Use
+        max_running_jobs:
+          anyOf:
+          - minimum: 1
+            type: integer
+          - type: 'null'
+          description: Jobs that the account may run at once.
+          title: Max Running Jobs
+        gpu_hours:
+          anyOf:
+          - minimum: 0
+            type: integer
+          - type: 'null'
+          description: A budget for the account's whole life.
+          title: Gpu Hours
+        scheduler_account:
+          anyOf:
+          - maxLength: 200
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            type: string
+          - type: 'null'
+          description: Slurm's account, or Grid Engine's project.
+          title: Scheduler Account
+        qos:
+          anyOf:
+          - maxLength: 200
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            type: string
+          - type: 'null'
+          title: Qos
+        reservation:
+          anyOf:
+          - maxLength: 200
+            pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@+-]*$
+            type: string
+          - type: 'null'
+          title: Reservation
+        restricted:
+          anyOf:
+          - items:
+              maxLength: 200
+              minLength: 1
+              type: string
+            maxItems: 100
+            type: array
+          - type: 'null'
+          description: Restricted GPU models.
+          title: Restricted
+        contributor:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: The account belongs to a group that bought nodes.
+          title: Contributor
+        duration_months:
+          description: Further months.
+          maximum: 120
+          minimum: 0
+          title: Duration Months
+          type: integer
+      title: GrantChange
+      type: object
+    Handover:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        id:
+          type: string
+          format: uuid
+        role:
+          enum:
+          - tutor
+          - owner
+          type: string
+          description: |-
+            * `tutor` - tutor
+            * `owner` - owner
+          x-spec-enum-id: f31f8cc1b5b4613b
+        state:
+          enum:
+          - pending
+          - accepted
+          - declined
+          - withdrawn
+          type: string
+          description: |-
+            * `pending` - pending
+            * `accepted` - accepted
+            * `declined` - declined
+            * `withdrawn` - withdrawn
+          x-spec-enum-id: 1e54cd88a32807a8
+        successor:
+          type: string
+        asked_by:
+          type: string
+        accounts:
+          type: array
+          items:
+            type: string
+            format: uuid
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - accounts
+      - asked_by
+      - created_at
+      - id
+      - role
+      - state
+      - successor
+    ImportResult:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/ImportStep'
+        notes:
+          type: array
+          items:
+            type: string
+      required:
+      - notes
+      - steps
+    ImportStep:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        row:
+          type: integer
+        action:
+          enum:
+          - add
+          - change
+          - keep
+          type: string
+          description: |-
+            * `add` - add
+            * `change` - change
+            * `keep` - keep
+          x-spec-enum-id: b0342328d99e3074
+        owner:
+          type: string
+        project:
+          type: string
+        details:
+          type: array
+          items:
+            type: string
+      required:
+      - action
+      - details
+      - owner
+      - project
+      - row
     Job:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -7995,7 +12109,8 @@ components:
           type:
           - string
           - 'null'
-          description: Where it starts, in the workspace.
+          description: 'Where it starts: in the workspace, or an absolute path on
+            a personal Unix account.'
         tunnel_url:
           type: string
           readOnly: true
@@ -8659,6 +12774,44 @@ components:
       - labels
       title: LabelChanges
       type: object
+    Lease:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        id:
+          type: integer
+        site:
+          type: string
+        unix_user:
+          type: string
+        account:
+          type: string
+          format: uuid
+        account_state:
+          type: string
+        folder:
+          type:
+          - string
+          - 'null'
+          description: Where the account's files lie.
+        created_at:
+          type: string
+          format: date-time
+        released_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - account
+      - account_state
+      - created_at
+      - folder
+      - id
+      - released_at
+      - site
+      - unix_user
     Maintenance:
       type: object
       description: A window in which new jobs wait in the gateway.
@@ -8682,6 +12835,14 @@ components:
       properties:
         email:
           type: string
+        name:
+          type:
+          - string
+          - 'null'
+        institute:
+          type:
+          - string
+          - 'null'
         member:
           type: boolean
         employee:
@@ -8693,7 +12854,9 @@ components:
       - admin
       - email
       - employee
+      - institute
       - member
+      - name
     Member:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -8707,6 +12870,18 @@ components:
       required:
       - created_at
       - email
+    MissingSetup:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        detail:
+          type: string
+        fix:
+          type: string
+      required:
+      - detail
+      - fix
     Move:
       additionalProperties: false
       properties:
@@ -8737,6 +12912,40 @@ components:
       required:
       - path
       title: NewFolder
+      type: object
+    NewHandover:
+      additionalProperties: false
+      description: Asks someone to become the tutor or the owner of accounts.
+      properties:
+        note:
+          description: Everyone concerned sees it.
+          maxLength: 2000
+          title: Note
+          type: string
+        accounts:
+          items:
+            format: uuid
+            type: string
+          maxItems: 500
+          minItems: 1
+          title: Accounts
+          type: array
+        role:
+          enum:
+          - tutor
+          - owner
+          title: Role
+          type: string
+        email:
+          description: The successor, who agrees by a mailed link.
+          maxLength: 508
+          title: Email
+          type: string
+      required:
+      - accounts
+      - role
+      - email
+      title: NewHandover
       type: object
     NewMember:
       additionalProperties: false
@@ -8806,6 +13015,34 @@ components:
       - name
       - read_only
       - token
+    NewUser:
+      additionalProperties: false
+      description: Someone who counts as a member of the university.
+      properties:
+        name:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          title: Name
+        institute:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          title: Institute
+        email:
+          maxLength: 508
+          title: Email
+          type: string
+        employee:
+          description: Needs no tutor, and may be one.
+          title: Employee
+          type: boolean
+      required:
+      - email
+      title: NewUser
+      type: object
     NewWebhook:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -8841,6 +13078,37 @@ components:
       - kinds
       - secret
       - url
+    NewWindow:
+      additionalProperties: false
+      description: A time in which a site's new jobs wait in the gateway. Everyone
+        with an account there gets a mail.
+      properties:
+        note:
+          description: Everyone concerned sees it.
+          maxLength: 2000
+          title: Note
+          type: string
+        site:
+          maxLength: 200
+          minLength: 1
+          title: Site
+          type: string
+        starts_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          description: With its zone. By default, now.
+          title: Starts At
+        ends_at:
+          format: date-time
+          title: Ends At
+          type: string
+      required:
+      - site
+      - ends_at
+      title: NewWindow
+      type: object
     Node:
       type: object
       description: Nothing is free on a node that is not up.
@@ -8888,6 +13156,21 @@ components:
       - name
       - queues
       - state
+    NodeOut:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        name:
+          type: string
+        state:
+          type: string
+        reason:
+          type: string
+      required:
+      - name
+      - reason
+      - state
     Note:
       additionalProperties: false
       description: What comes with a decision.
@@ -8898,6 +13181,18 @@ components:
           title: Note
           type: string
       title: Note
+      type: object
+    OwnUnixUser:
+      additionalProperties: false
+      properties:
+        unix_user:
+          maxLength: 64
+          pattern: ^[A-Za-z0-9_][A-Za-z0-9_.@-]*$
+          title: Unix User
+          type: string
+      required:
+      - unix_user
+      title: OwnUnixUser
       type: object
     PaginatedAccountList:
       type: object
@@ -8963,6 +13258,38 @@ components:
           - 'null'
           format: uri
           example: null
+    PaginatedExternalJobList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExternalJob'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+          example: null
+    PaginatedHandoverList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Handover'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+          example: null
     PaginatedJobList:
       type: object
       required:
@@ -8973,6 +13300,22 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Job'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+          example: null
+    PaginatedLeaseList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Lease'
         next:
           type:
           - string
@@ -9043,6 +13386,22 @@ components:
           - 'null'
           format: uri
           example: null
+    PaginatedUserList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/User'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+          example: null
     PaginatedWebhookList:
       type: object
       required:
@@ -9053,6 +13412,22 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Webhook'
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+          example: null
+    PaginatedWindowList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Window'
         next:
           type:
           - string
@@ -9164,6 +13539,21 @@ components:
           description: The revision that you have read. Any other is refused.
           title: Revision
       title: Remark
+      type: object
+    Removal:
+      additionalProperties: false
+      description: What comes with blocking or erasing someone.
+      properties:
+        note:
+          description: Everyone concerned sees it.
+          maxLength: 2000
+          title: Note
+          type: string
+        despite_dependants:
+          description: Without it, 409 lists who depends on the person.
+          title: Despite Dependants
+          type: boolean
+      title: Removal
       type: object
     Resources:
       additionalProperties: false
@@ -9356,6 +13746,44 @@ components:
           title: Gpu Hours
       title: Revision
       type: object
+    Roles:
+      additionalProperties: false
+      description: Whatever is left out stays.
+      properties:
+        member:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Member
+        employee:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Employee
+        admin:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Admin
+        all_sites:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: A new administrator needs either this or `sites`.
+          title: All Sites
+        sites:
+          anyOf:
+          - items:
+              maxLength: 200
+              minLength: 1
+              type: string
+            maxItems: 100
+            type: array
+          - type: 'null'
+          description: Limits an administrator to these.
+          title: Sites
+      title: Roles
+      type: object
     Secret:
       additionalProperties: false
       description: A value that the script sees, and that the gateway never shows
@@ -9393,6 +13821,20 @@ components:
       - secrets
       - directives
       title: SentJob
+      type: object
+    Settlement:
+      additionalProperties: false
+      description: How a lost job has ended.
+      properties:
+        outcome:
+          enum:
+          - completed
+          - failed
+          title: Outcome
+          type: string
+      required:
+      - outcome
+      title: Settlement
       type: object
     Site:
       type: object
@@ -9450,6 +13892,44 @@ components:
       - profile
       - scheduler
       - title
+    SiteStatus:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        name:
+          type: string
+        health:
+          type: string
+        troubles:
+          type: array
+          items:
+            type: string
+        nodes:
+          type: integer
+        nodes_out:
+          type: array
+          items:
+            $ref: '#/components/schemas/NodeOut'
+          description: Those that are down or drained.
+        nodes_measured_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        free_service_accounts:
+          type:
+          - integer
+          - 'null'
+          description: Null without a pool.
+      required:
+      - free_service_accounts
+      - health
+      - name
+      - nodes
+      - nodes_measured_at
+      - nodes_out
+      - troubles
     Student:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -9564,6 +14044,20 @@ components:
       required:
       - next
       - results
+    TermsAcceptance:
+      additionalProperties: false
+      description: Accepts a site's terms of use.
+      properties:
+        terms_version:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: The terms that you have read. Other ones are refused.
+          title: Terms Version
+      title: TermsAcceptance
+      type: object
     Token:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -9738,6 +14232,74 @@ components:
       - gpu_percent
       - memory_mib
       - seconds
+    UsageReport:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        first_day:
+          type: string
+          format: date
+        last_day:
+          type: string
+          format: date
+        time_zone:
+          type: string
+        jobs:
+          type: integer
+        gpu_hours:
+          type: number
+          format: double
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/UsageRow'
+      required:
+      - first_day
+      - gpu_hours
+      - jobs
+      - last_day
+      - rows
+      - time_zone
+    UsageRow:
+      type: object
+      description: A row has the labels that `by` asks for. Null means that none is
+        known.
+      properties:
+        institute:
+          type:
+          - string
+          - 'null'
+        tutor:
+          type:
+          - string
+          - 'null'
+        account:
+          type: string
+          format: uuid
+        project:
+          type: string
+        user:
+          type: string
+        name:
+          type:
+          - string
+          - 'null'
+        site:
+          type: string
+        month:
+          type: string
+          description: Such as 2027-03.
+        jobs:
+          type: integer
+          description: That started in the period.
+        gpu_hours:
+          type: number
+          format: double
+          description: That fall into the period, with those of jobs that still run.
+      required:
+      - gpu_hours
+      - jobs
     UsageShare:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -9754,6 +14316,65 @@ components:
       - email
       - gpu_hours
       - jobs
+    User:
+      type: object
+      description: Describes a reply. Requests are read by the pydantic models that
+        the services take.
+      properties:
+        id:
+          type: integer
+        email:
+          type: string
+        name:
+          type:
+          - string
+          - 'null'
+        institute:
+          type:
+          - string
+          - 'null'
+        member:
+          type: boolean
+        employee:
+          type: boolean
+        admin:
+          type: boolean
+        all_sites:
+          type: boolean
+        sites:
+          type: array
+          items:
+            type: string
+        active:
+          type: boolean
+          description: False for someone who is blocked.
+        created_at:
+          type: string
+          format: date-time
+        last_login:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        erased_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - active
+      - admin
+      - all_sites
+      - created_at
+      - email
+      - employee
+      - erased_at
+      - id
+      - institute
+      - last_login
+      - member
+      - name
+      - sites
     Verdict:
       type: object
       description: Describes a reply. Requests are read by the pydantic models that
@@ -9849,6 +14470,28 @@ components:
       - url
       title: WebhookSpec
       type: object
+    Window:
+      type: object
+      description: A window in which new jobs wait in the gateway.
+      properties:
+        starts_at:
+          type: string
+          format: date-time
+        ends_at:
+          type: string
+          format: date-time
+        note:
+          type: string
+        id:
+          type: integer
+        site:
+          type: string
+      required:
+      - ends_at
+      - id
+      - note
+      - site
+      - starts_at
   securitySchemes:
     token:
       type: http

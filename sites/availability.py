@@ -34,6 +34,7 @@ class NodeView(BaseModel):
     memory_free_mib: int
     gpus: list[GpuCount]
     cards: list[Card]
+    reason: str = ""  # why it is not up; for administrators only
 
 
 @dataclass(frozen=True)
@@ -105,4 +106,5 @@ def _view(node: Node, profile: Profile) -> NodeView:
             for each in scheduler_of(profile).gpus_by_model(node, profile)
         ],
         cards=list(node.cards),
+        reason="" if is_up else node.reason or node.raw,
     )

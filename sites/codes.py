@@ -17,6 +17,7 @@ class RuleCode(Code):
     WALLTIME_REQUIRED = "walltime_required", "The site wants every job to state its time limit."
     WALLTIME_TOO_LONG = "walltime_too_long", "The time limit is above the site's or the queue's."
     WHOLE_NODES_REQUIRED = "whole_nodes_required", "The job must use every GPU of its nodes, or as many on each."
+    QUEUE_CLOSED = "queue_closed", "The site has closed the queue, or every queue that would fit the job."
     UNKNOWN_QUEUE = "unknown_queue", "The site has no such queue or partition. The fix names the nearest one."
     QOS_MISMATCH = "qos_mismatch", "The QoS is not the one that the queue or the grant prescribes."
     PARALLEL_ENVIRONMENT_FORBIDDEN = "parallel_environment_forbidden", "In this queue a job with `-pe` never starts."
@@ -62,6 +63,7 @@ class AdviceCode(Code):
 class SiteCode(Code):
     """Adding or changing a site."""
 
+    PROFILE_MISMATCH = "profile_mismatch", "The new profile promises what the cluster lacks, or it cannot be asked."
     SITE_EXISTS = "site_exists", "There is a site of this name already."
     UNIX_USERS_OVERLAP = "unix_users_overlap", "Another site on the same host has one of these Unix users."
     CONNECTION_REFUSED = "connection_refused", "The host key is unknown or has changed, or the site refuses the key."

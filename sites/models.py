@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils import timezone
 
+from core.local_time import local_time
 from sites.availability import GpuCount, NodeView, totals
 from sites.profiles.loading import parse_profile
 from sites.profiles.model import Profile
@@ -16,6 +17,11 @@ from sites.ssh.login import Login
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
 _parsed = lru_cache(maxsize=64)(parse_profile)
+
+
+class Sites(models.QuerySet["Site"]):
+    def in_service(self) -> "Sites":
+        return self.filter(retired_at=None)
 
 
 class Site(models.Model):
@@ -37,12 +43,16 @@ class Site(models.Model):
     jump_hosts = models.JSONField(default=list, blank=True)
     jump_key_file = models.TextField(blank=True)
 
+    retired_at = models.DateTimeField(null=True, blank=True, help_text="Only its history is left.")
+
     next_poll_at = models.DateTimeField(default=timezone.now)
     polled_at = models.DateTimeField("last good poll", null=True, blank=True)
     poll_error = models.TextField(blank=True)
     queue_full_at = models.DateTimeField(default=NEVER, editable=False, help_text="Until a submit succeeds again.")
     job_defaults_json = models.JSONField(default=dict, editable=False, help_text="The scheduler's own, by queue.")
     job_defaults_asked_at = models.DateTimeField(default=NEVER, editable=False)
+
+    objects = Sites.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -78,6 +88,8 @@ class Site(models.Model):
 
     @property
     def health(self) -> str:
+        if self.retired_at:
+            return "retired"
         failing = {status.user for status in self._failing_logins()}
         return "unreachable" if self.user in failing else "degraded" if self.trouble else "ok"
 
@@ -88,11 +100,16 @@ class Site(models.Model):
     def _failing_logins(self) -> list["LoginStatus"]:
         """List the logins that fail now.
 
-        A pool account is tried again only when it has work, so its old failure says nothing of the present.
+        A pool account is tried again only when it has work, so its old failure says nothing of the present. The
+        failure of a person's own Unix account says nothing of the site.
         """
         lately = timezone.now() - timedelta(minutes=10)
-        failing = [status for status in self.login_statuses.all() if status.failures]
+        failing = [each for each in self.login_statuses.all() if each.failures and each.user in (self.user, *self.pool)]
         return [status for status in failing if status.user == self.user or status.failed_at > lately]
+
+    def failing_personal_logins(self) -> list["LoginStatus"]:
+        accounts = self.account_set.filter(is_personal=True).exclude(state="closed")
+        return list(self.login_statuses.filter(refusals__gt=0, user__in=accounts.values("unix_user")))
 
     def login(self, user: str) -> Login:
         control_key = self.control_key_file or self.key_file
@@ -168,8 +185,8 @@ class Maintenance(models.Model):
     """A window in which a site's new jobs wait in the gateway."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="windows")
-    starts_at = models.DateTimeField("start (UTC)", default=timezone.now)
-    ends_at = models.DateTimeField("end (UTC)")
+    starts_at = models.DateTimeField("start", default=timezone.now)
+    ends_at = models.DateTimeField("end")
     note = models.TextField(blank=True, max_length=2000, help_text="Everyone with an account there gets it by mail.")
 
     objects = Windows.as_manager()
@@ -183,4 +200,5 @@ class Maintenance(models.Model):
 
     @property
     def span(self) -> str:
-        return f"from {self.starts_at.astimezone(UTC):%F %H:%M} to {self.ends_at.astimezone(UTC):%F %H:%M} UTC"
+        start, end = local_time(self.starts_at), local_time(self.ends_at)
+        return f"from {start:%F %R}{'' if start.tzname() == end.tzname() else f' {start:%Z}'} to {end:%F %R %Z}"

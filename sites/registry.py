@@ -49,8 +49,11 @@ class ConnectionSettings(StrictModel):
     jump_key_file: Text
 
 
-class SiteSettings(ConnectionSettings):
+class SiteName(StrictModel):
     name: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=50)
+
+
+class SiteSettings(SiteName, ConnectionSettings):
     profile_text: Text
     shared_user: bool
 
@@ -64,6 +67,12 @@ def unsaved_site(**connection: Any) -> Site:
 
 def save_site(site: Site, **changes: Any) -> list[str]:
     """Store new settings unless the cluster shows them to be wrong. Return warnings."""
+    warnings = apply_settings(site, **changes)
+    return [*warnings, *store_site(site)]
+
+
+def apply_settings(site: Site, **changes: Any) -> list[str]:
+    """Check new settings, log in with them, and set them on the site without storing it. Return warnings."""
     settings = validate(SiteSettings, {name: getattr(site, name) for name in SiteSettings.model_fields} | changes)
     profile = parse_profile(settings.profile_text)
     if settings.user in settings.pool:
@@ -81,9 +90,15 @@ def save_site(site: Site, **changes: Any) -> list[str]:
     warnings = _try_out(site) or _try_pool(site, [user for user in site.pool if site.login(user) not in tried])
     if old_root != profile.workspace_root:
         warnings.append(f"Only new accounts get {profile.workspace_root}. The others keep their folders.")
+    return warnings
+
+
+def store_site(site: Site) -> list[str]:
+    """Store what `apply_settings` has set. Return warnings."""
     try:
         with transaction.atomic():
             lock_unix_users()
+            old_overlaps = overlaps(Site.objects.get(pk=site.pk)) if site.pk else set()
             _require_own_unix_users(site, old_overlaps)  # again, as the logins took time
             fields = [*SiteSettings.model_fields, "job_defaults_json", "job_defaults_asked_at"]
             site.save(update_fields=fields if site.pk else None)
@@ -91,7 +106,7 @@ def save_site(site: Site, **changes: Any) -> list[str]:
     except IntegrityError:
         fix = f"Choose another name, or use `jobgate site update {site.name}`."
         raise Conflict(Problem(SiteCode.SITE_EXISTS, f"There is a site {site.name} already.", fix)) from None
-    return [*warnings, *_sharing_warnings(site)]
+    return _sharing_warnings(site)
 
 
 def _require_own_unix_users(site: Site, old_overlaps: set[Overlap]) -> None:

@@ -23,7 +23,7 @@ def lock_unix_users() -> None:
 
 def sites_on_same_host(site: Site) -> list[Site]:
     """Return the other sites that have a login host's address, or a pinned host key, in common with this one."""
-    others = list(Site.objects.exclude(name=site.name))
+    others = list(Site.objects.exclude(pk=site.pk) if site.pk else Site.objects.exclude(name=site.name))
     own = _identities(site) if others else set()
     return [other for other in others if own & _identities(other)]
 

@@ -29,6 +29,7 @@ from jobs.retention.after_restore import due_restore_checks, run_restore_check
 from jobs.retention.prune import prune_folders, sites_to_prune
 from jobs.tracking.locked_out import end_stranded_jobs, stranded_jobs
 from jobs.tracking.poll import poll, sites_to_poll
+from jobs.usage.period_totals import add_ended_jobs
 from jobs.usage.rollup import roll_up
 from sites.job_defaults import refresh_job_defaults, sites_with_old_job_defaults
 from worker.clock import release_postdated_work
@@ -88,6 +89,7 @@ EVERY_FEW_SECONDS = [
     Work("prune_deliveries", always, prune_deliveries),
     Work("prune_events", always, prune_events),
     Work("roll_up_usage", always, roll_up),
+    Work("total_usage_by_day", always, add_ended_jobs),
     Work("refresh_nodes", for_each(due_snapshots, "site"), refresh_snapshot, on_site=True),
     Work("refresh_job_defaults", for_each(sites_with_old_job_defaults, "pk"), refresh_job_defaults, on_site=True),
     Work("prune_folders", sites_to_prune, prune_folders, on_site=True),

@@ -28,7 +28,8 @@ def _call_service(work: Work, arguments: tuple[Any, ...]) -> None:
     log.debug("Running the task %s for %s", work.name, list(arguments))
     try:
         if work.on_site:
-            work.service(Site.objects.get(pk=arguments[0]), *arguments[1:])
+            for site in Site.objects.in_service().filter(pk=arguments[0]):
+                work.service(site, *arguments[1:])
         else:
             work.service(*arguments)
     finally:

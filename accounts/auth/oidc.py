@@ -11,7 +11,7 @@ from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
 from accounts.events.log import record_event
 from accounts.models import Identity, User
-from accounts.users.users import Person, get_or_create_user, may_sign_in
+from accounts.users.users import Person, get_or_create_user, may_sign_in, set_details
 from core.errors import Forbidden, Problem
 from core.validation import validate
 
@@ -38,7 +38,15 @@ def user_from_claims(claims: Mapping[str, Any]) -> User:
             user.affiliation = affiliation
             user.save(update_fields=["affiliation"])
             record_event(EventKind.USER_CHANGED, subject=user, owner_id=user.pk, affiliation=affiliation)
+        set_details(user, None, name=_text(claims.get("name")), institute=_text(claims.get(settings.OIDC_INSTITUTE)))
     return user
+
+
+def _text(claim: object) -> str | None:
+    """Return a claim as one short line. Of several values, the first counts."""
+    value = next(iter(claim), None) if isinstance(claim, list) else claim
+    words = value.split() if isinstance(value, str) else []
+    return "".join(filter(str.isprintable, " ".join(words)))[:200] or None
 
 
 def _link_identity(claims: Mapping[str, Any], *, is_affiliated: bool) -> User:

@@ -12,7 +12,7 @@ def domains_of(profile: Profile) -> list[str]:
 
 
 def sign_in_domains() -> list[str]:
-    return sorted({domain for site in Site.objects.all() for domain in domains_of(site.profile)})
+    return sorted({domain for site in Site.objects.in_service() for domain in domains_of(site.profile)})
 
 
 def mail_goes_to_files() -> bool:

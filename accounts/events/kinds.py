@@ -29,6 +29,7 @@ class EventKind(Code):
     REQUEST_CREATED = "account_request.created", "The request was sent."
     REQUEST_REVISED = "account_request.revised", "The applicant has answered, or has changed the request."
     REQUEST_WITHDRAWN = "account_request.withdrawn", "The request is withdrawn."
+    REQUEST_TUTOR_CHANGED = "account_request.tutor_changed", "The request's tutor has left, or has a successor."
     REQUEST_TUTOR_REMINDED = "account_request.tutor_reminded", "The tutor has had a reminder."
     REQUEST_TUTOR_APPROVED = "account_request.tutor_approved", "The tutor has agreed."
     REQUEST_NEEDS_INFO = "account_request.asked_back", "The tutor or an administrator has requested more information."
@@ -38,7 +39,7 @@ class EventKind(Code):
         "Follows the approval if what is granted differs from what was asked. `changes` lists how.",
     )
     REQUEST_REJECTED = "account_request.rejected", "The request is rejected."
-    ACCOUNT_CREATED = "account.created", "An approval has made the account."
+    ACCOUNT_CREATED = "account.created", "An approval or an import has made the account."
     ACCOUNT_CHANGED = "account.changed", "The account's grant or end date has changed."
     ACCOUNT_PROVISIONING = "account.provisioning", "The account was resumed before its workspace was made."
     ACCOUNT_ACTIVE = "account.active", "The account takes jobs."
@@ -51,6 +52,10 @@ class EventKind(Code):
     ACCOUNT_USES_PERSONAL_USER = "account.tied", "The account now runs as its owner's own Unix account."
     ACCOUNT_MEMBER_ADDED = "account.member_added", "Someone has joined the account."
     ACCOUNT_MEMBER_REMOVED = "account.member_removed", "Someone has left the account."
+    HANDOVER_ASKED = "account.handover_asked", "`successor` is asked to take the `role` of tutor or owner."
+    HANDOVER_DECLINED = "account.handover_declined", "That person has declined."
+    HANDOVER_WITHDRAWN = "account.handover_withdrawn", "That person is no longer asked."
+    ACCOUNT_HANDED_OVER = "account.handed_over", "The account has a new tutor or owner."
     ACCOUNT_DISK_EXCEEDED = "account.disk_exceeded", "The account's files take more than its grant allows."
     ACCOUNT_EXTERNAL_JOBS = (
         "account.stray_jobs",
@@ -58,8 +63,12 @@ class EventKind(Code):
     )
     MAINTENANCE_ANNOUNCED = "account.maintenance_announced", "A maintenance of the account's site is announced."
     MAINTENANCE_ENDED = "account.maintenance_ended", "That maintenance has ended early, or is called off."
+    SITE_CHANGED = "site.changed", "A site's name, connection or profile has changed. `changes` lists how."
+    SITE_RETIRED = "site.retired", "A site is retired."
+    SITE_REINSTATED = "site.reinstated", "A retired site is in service again."
     USER_ADDED = "user.added", "A person is added."
-    USER_CHANGED = "user.changed", "A person's roles or affiliation have changed."
+    USER_CHANGED = "user.changed", "A person's roles, affiliation, name or institute have changed."
+    USER_TERMS_ACCEPTED = "user.terms_accepted", "An imported person has accepted a site's terms of use."
     USER_BLOCKED = "user.blocked", "A person is blocked."
     USER_UNBLOCKED = "user.unblocked", "A person is no longer blocked."
     USER_EXPORTED = "user.exported", "An administrator has downloaded a person's data."

@@ -9,6 +9,7 @@ from dateutil.relativedelta import relativedelta
 from django.utils import timezone
 
 from accounts.models import Account, AccountRequest
+from core.local_time import local_time
 from core.units import readable_size
 from sites.specs.grant import JobClass
 from sites.specs.wording import amount
@@ -49,7 +50,7 @@ def describe_class(job_class: JobClass) -> str:
 
 def figures_of(grant: Mapping[str, Any], ends_at: datetime | None = None) -> Figures:
     """Put a grant's JSON, or a part of it, into words. Terms that are not set are left out."""
-    figures = {"Ends on": f"{timezone.localtime(ends_at):%F}"} if ends_at else {}
+    figures = {"Ends on": f"{local_time(ends_at):%F}"} if ends_at else {}
     for job_class in map(JobClass.model_validate, grant.get("job_classes", [])):
         title = f"Job class “{job_class.name}”"
         while title in figures:  # release 0.1.0 let two classes share a name

@@ -18,6 +18,7 @@ from accounts.grants.members import join
 from accounts.mail.messages import mail_owner, mail_to
 from accounts.models import Account, AccountRequest, SyncTask, User
 from accounts.permissions import require_admin
+from accounts.provisioning.cluster_checks import require_known_to_cluster
 from accounts.provisioning.sync_queue import queue_sync
 from accounts.provisioning.unix_users import require_own_unix_user
 from accounts.requests.rules import why_cap_is_too_low
@@ -47,7 +48,7 @@ def apply_approval(request: AccountRequest, approval: Approval, actor: User | No
     classes = approval.job_classes or request.classes
     asked = asked_figures(request)
     if request.account is None:
-        _open_accounts(request, _grant(request.site, classes, terms), months, approval.unix_user, actor)
+        _open_accounts(request, build_grant(request.site, classes, terms), months, approval.unix_user, actor)
     elif request.kind == Kind.MEMBER:
         join(request.account, request.students[0], actor)
     elif request.kind == Kind.STUDENTS:
@@ -63,12 +64,30 @@ def apply_approval(request: AccountRequest, approval: Approval, actor: User | No
     )
 
 
+def check_grant_change(account: Account, terms: Terms) -> None:
+    """Ask the cluster about the names that are new to the account's grant."""
+    kept = {name: None for name, value in terms if value == account.grant_json.get(name)}
+    require_known_to_cluster(account.site, terms.model_copy(update=kept))
+
+
 def change_grant(
-    *, account: Account, admin: User, terms: Terms, months: int = 0, note: str = "", with_students: bool = False
+    *,
+    account: Account,
+    admin: User,
+    terms: Terms,
+    months: int = 0,
+    note: str = "",
+    with_students: bool = False,
+    is_checked: bool = False,
 ) -> None:
-    """Change an account's grant or end date, and tell its owner. A term that is given as None is lifted."""
+    """Change an account's grant or end date, and tell its owner. A term that is given as None is lifted.
+
+    A caller that holds a transaction has called `check_grant_change` before it, and passes `is_checked`.
+    """
     require_admin(admin, account.site_id)
-    given = terms.model_dump(exclude={"job_classes"}, exclude_unset=True)
+    if not is_checked:
+        check_grant_change(account, terms)
+    given = terms.model_dump(include={*Terms.model_fields} - {"job_classes"}, exclude_unset=True)
     with transaction.atomic():
         changes = _change(
             account, terms.job_classes or [], given, months, admin, note=note, with_students=with_students
@@ -83,7 +102,7 @@ def open_account(
     account = Account(request=request, site=request.site, owner=owner, project=request.project, **fields)
     account.grant_json = grant.model_dump(mode="json")
     account.detail = Account.BEING_MADE
-    _set_end(account, end)
+    set_end(account, end)
     account.save(force_insert=True)
     _record(EventKind.ACCOUNT_CREATED, account, actor)
     queue_sync(account, SyncTask.Occasion.APPROVED)
@@ -137,7 +156,7 @@ def _change(
     if account.standing == State.CLOSED:
         raise Conflict(Problem(AccountCode.WRONG_STATE, "The account is closed.", "A new account is needed."))
     before = account.grant
-    after = _grant(account.site, classes, terms, before)
+    after = build_grant(account.site, classes, terms, before)
     for student in account.enrolled.select_for_update(no_key=True) if with_students else ():
         grant = follow_course(student.grant, before, after)
         if student.standing != State.CLOSED and (changes := _store(student, grant, months, actor, note)):
@@ -146,10 +165,18 @@ def _change(
 
 
 def _store(account: Account, grant: Grant, months: int, actor: User | None, note: str) -> list[Difference]:
+    end = max(account.expires_at, timezone.now()) + relativedelta(months=months) if months else None
+    return store_grant(account, grant, end, actor, note)
+
+
+def store_grant(
+    account: Account, grant: Grant, end: datetime | None, actor: User | None, note: str
+) -> list[Difference]:
+    """Give a locked account its new grant, and perhaps a new end, which lies ahead."""
     before = granted_figures(account)
     account.grant_json = grant.model_dump(mode="json")
-    if months:
-        _set_end(account, max(account.expires_at, timezone.now()) + relativedelta(months=months))
+    if end:
+        set_end(account, end)
         if account.state == State.EXPIRED and account.is_suspended:
             account.state = State.SUSPENDED
         elif account.state == State.EXPIRED:
@@ -165,7 +192,7 @@ def _as_text(changes: list[Difference]) -> list[str]:
     return [str(each) for each in changes]
 
 
-def _grant(site: Site, classes: Sequence[JobClass], terms: dict[str, Any], before: Grant | None = None) -> Grant:
+def build_grant(site: Site, classes: Sequence[JobClass], terms: dict[str, Any], before: Grant | None = None) -> Grant:
     parts = before.model_dump(mode="json") if before else {}
     if classes:
         if errors := check_job_classes(classes, site.profile)[0]:
@@ -180,7 +207,7 @@ def _grant(site: Site, classes: Sequence[JobClass], terms: dict[str, Any], befor
     return grant
 
 
-def _set_end(account: Account, end: datetime) -> None:
+def set_end(account: Account, end: datetime) -> None:
     account.expires_at = end
     # An account of one month needs no notice on its second day.
     account.noticed_days = NOTICE_DAYS[0] if (end - timezone.now()).days <= NOTICE_DAYS[0] + 1 else 999

@@ -4,12 +4,14 @@ import logging
 from datetime import timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused, SMTPSenderRefused
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.mail import send_mail
+from django.core.mail import EmailMessage
 from django.core.validators import validate_email
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from accounts.mail.failures import explain
 from accounts.models import Mail
 from core.retry import pause
 from core.tasks import enqueue
@@ -59,15 +61,24 @@ def _deliver(mail: Mail) -> None:
         row.delete()
         return
     try:
-        send_mail(mail.subject, mail.body, None, [mail.to])
+        send_now(mail)
     except OSError as error:  # smtplib's errors are among these
         if not _is_permanent(error):
             log.warning("Cannot send mail: %s", error)
             wait = pause(mail.failures + 1, longest=30 if mail.expires_at else 600)
-            row.update(failures=mail.failures + 1, due_at=timezone.now() + wait)
+            row.update(failures=mail.failures + 1, error=explain(error), due_at=timezone.now() + wait)
             return
         log.warning("The server refuses a mail for good, so it is dropped: %s", error)
     row.delete()
+
+
+def send_now(mail: Mail) -> None:
+    reply_to = [settings.HELP_EMAIL] if settings.HELP_EMAIL else None
+    EmailMessage(mail.subject, mail.body, to=[mail.to], reply_to=reply_to).send()
+
+
+def stuck_mail() -> QuerySet[Mail]:
+    return Mail.objects.filter(failures__gt=0)
 
 
 def _is_permanent(error: OSError) -> bool:

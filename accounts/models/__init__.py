@@ -4,6 +4,7 @@ from accounts.models.backup import Backup, RestoreCheck, awaits_restore_check
 from accounts.models.cluster import Lease, SyncTask
 from accounts.models.event import Event, EventCounter, EventGap, Mail
 from accounts.models.form import SentForm
+from accounts.models.handover import Handover
 from accounts.models.request import AccountRequest
 from accounts.models.user import Token, User
 from accounts.models.webhook import Delivery, Webhook
@@ -16,6 +17,7 @@ __all__ = [
     "Event",
     "EventCounter",
     "EventGap",
+    "Handover",
     "Identity",
     "Lease",
     "Mail",

@@ -38,7 +38,9 @@ class Event(models.Model):
     subject = models.CharField(max_length=50, db_index=True, help_text="The id of what it happened to.")
     site = models.ForeignKey(Site, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     account = models.ForeignKey(Account, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
-    owner = models.ForeignKey(User, models.PROTECT, related_name="+", help_text="Whom it concerns.", db_index=False)
+    owner = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", help_text="Whom it concerns.", db_index=False
+    )
     actor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     data = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
@@ -99,6 +101,7 @@ class Mail(models.Model):
         null=True, blank=True, help_text="Of urgent mail, which does not wait behind the rest and is useless later."
     )
     failures = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True, help_text="Why the latest try failed.")
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     def __str__(self) -> str:

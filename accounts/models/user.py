@@ -27,6 +27,9 @@ class User(AbstractBaseUser):
         EMPLOYEE = "employee"
 
     email = models.EmailField(unique=True)
+    name = models.CharField(max_length=200, blank=True)
+    institute = models.CharField(max_length=200, blank=True)
+    unaccepted_terms = models.JSONField(default=list, help_text="Ids of sites on which an import gave them an account.")
     is_member = models.BooleanField("university member", default=False)
     is_employee = models.BooleanField("employee", default=False, help_text="Needs no tutor, and may be one.")
     affiliation = models.CharField(

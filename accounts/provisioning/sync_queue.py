@@ -44,7 +44,7 @@ def queue_sharing(account: Account) -> None:
 
 def queue_limit_checks() -> None:
     """Compare each lease's limits with the site's once a day, since the site may have changed its own."""
-    due = Lease.objects.filter(released_at=None, limits_due_at__lte=timezone.now())
+    due = Lease.objects.filter(released_at=None, site__retired_at=None, limits_due_at__lte=timezone.now())
     for lease in due.select_related("account__site"):
         with transaction.atomic():
             queue_limits(lease.account)

@@ -3,18 +3,22 @@
 One Unix user serves one project, also where several sites reach the same host.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.account_jobs import job_source
 from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
 from accounts.events.log import record_event
-from accounts.models import Account, Lease, RestoreCheck, SyncTask, User
+from accounts.models import Account, Lease, Membership, RestoreCheck, SyncTask, User
 from accounts.permissions import require_admin
+from accounts.provisioning.cluster_checks import require_known_to_cluster
 from accounts.provisioning.sync_queue import queue_command, queue_limits, queue_sharing
 from core.errors import Conflict, Problem, Refusal
 from core.tasks import enqueue
@@ -103,9 +107,9 @@ def _open_leases(sites: list[Site], unix_user: str) -> QuerySet[Lease]:
     return Lease.objects.filter(site__in=sites, unix_user=unix_user, released_at=None)
 
 
-def _accounts_running_as(sites: list[Site], unix_user: str) -> QuerySet[Account]:
-    """Return the accounts that run as this Unix user. A closed account counts until its last job has ended."""
-    accounts = Account.objects.filter(site__in=sites, unix_user=unix_user)
+def _accounts_running_as(sites: list[Site], *unix_users: str) -> QuerySet[Account]:
+    """Return the accounts that run as these Unix users. A closed account counts until its last job has ended."""
+    accounts = Account.objects.filter(site__in=sites, unix_user__in=unix_users)
     closed = Q(state=Account.State.CLOSED)
     still_running = job_source().with_unfinished_jobs(accounts.filter(closed))
     return accounts.filter(~closed | Q(pk__in=still_running.values("pk")))
@@ -143,6 +147,7 @@ def use_personal_unix_user(*, account: Account, unix_user: str, admin: User | No
     """Run the account's jobs as its owner's own Unix account. An admin of None is the site's command."""
     if admin:
         require_admin(admin, account.site_id)
+        require_known_to_cluster(account.site, unix_user=unix_user)
     with transaction.atomic():
         require_own_unix_user(account.site, unix_user, account.owner, account)
         account.refresh_from_db(from_queryset=Account.objects.select_for_update(no_key=True))
@@ -170,28 +175,53 @@ def use_personal_unix_user(*, account: Account, unix_user: str, admin: User | No
 def require_own_unix_user(site: Site, unix_user: str, owner: User, account: Account | None = None) -> None:
     """Refuse a Unix user that is not the owner's alone. Call this in the transaction that gives it to the account."""
     lock_unix_users()
-    site = Site.objects.get(pk=site.pk)
-    sites = _host_sites(site)
-    others = _accounts_running_as(sites, unix_user).exclude(pk__in=[account.pk] if account else [])
-    is_service_account = any(unix_user in (each.user, *each.pool) for each in sites)
-    if is_service_account or _open_leases(sites, unix_user).exists() or others.exclude(owner=owner).exists():
-        detail = f"{unix_user} is a service account, or someone else's."
-        fix = "Give the owner's own Unix account."
-    elif elsewhere := others.exclude(site=site).first():
-        detail = f"{unix_user} serves a project of the site {elsewhere.site}, on the same host."
-        fix = "Close that account first, or give this one a service account."
-    elif not site.shared_user and _has_members(others, account):
-        detail = f"{unix_user} serves another project of the owner, and the members of one could read the other."
-        fix = "Give this account a service account."
-    else:
-        return
-    raise Refusal(Problem(AccountCode.UNIX_USER_TAKEN, detail, fix, "unix_user"))
+    has_members = bool(account and account.memberships.exists())
+    claim = Holder(account.pk if account else None, owner.email, site.name, has_members)
+    if problem := Holders(Site.objects.get(pk=site.pk), [unix_user]).why_taken(unix_user, claim):
+        raise Refusal(problem)
 
 
-def _has_members(others: QuerySet[Account], account: Account | None) -> bool:
-    if account and account.memberships.exists():
-        return others.exists()
-    return others.filter(memberships__isnull=False).exists()
+@dataclass(frozen=True)
+class Holder:
+    """An account that runs as a Unix user, or is to."""
+
+    account_id: UUID | None
+    owner: str
+    site: str
+    has_members: bool
+
+
+class Holders:
+    """Which accounts run as some Unix users on a site's host. It takes a fixed number of queries."""
+
+    def __init__(self, site: Site, unix_users: Collection[str]) -> None:
+        sites = _host_sites(site)
+        leased = Lease.objects.filter(site__in=sites, released_at=None).values_list("unix_user", flat=True)
+        self._site = site
+        self._service_accounts = {*leased, *(user for each in sites for user in (each.user, *each.pool))}
+        self._holders: defaultdict[str, list[Holder]] = defaultdict(list)
+        accounts = _accounts_running_as(sites, *unix_users)
+        accounts = accounts.annotate(has_members=Exists(Membership.objects.filter(account=OuterRef("pk"))))
+        for row in accounts.values_list("unix_user", "pk", "owner__email", "site__name", "has_members"):
+            self.add(row[0], Holder(*row[1:]))
+
+    def add(self, unix_user: str, holder: Holder) -> None:
+        self._holders[unix_user].append(holder)
+
+    def why_taken(self, unix_user: str, claim: Holder) -> Problem | None:
+        others = [each for each in self._holders[unix_user] if each.account_id != claim.account_id]
+        if unix_user in self._service_accounts or any(each.owner != claim.owner for each in others):
+            detail = f"{unix_user} is a service account, or someone else's."
+            fix = "Give the owner's own Unix account."
+        elif elsewhere := next((each.site for each in others if each.site != self._site.name), None):
+            detail = f"{unix_user} serves a project of the site {elsewhere}, on the same host."
+            fix = "Close that account first, or give this one a service account."
+        elif not self._site.shared_user and any(claim.has_members or each.has_members for each in others):
+            detail = f"{unix_user} serves another project of the owner, and the members of one could read the other."
+            fix = "Give this account a service account."
+        else:
+            return None
+        return Problem(AccountCode.UNIX_USER_TAKEN, detail, fix, "unix_user")
 
 
 def require_room_for_members(account: Account) -> None:

@@ -11,9 +11,10 @@ from accounts.events.kinds import EventKind
 from accounts.grants.grants import apply_approval
 from accounts.models import AccountRequest, User
 from accounts.permissions import require_admin
+from accounts.provisioning.cluster_checks import require_known_to_cluster
 from accounts.requests.transitions import transition_request
 from accounts.schemas import Approval, Remark
-from accounts.users.users import is_known_employee, is_known_non_employee, mark_as_employee
+from accounts.users.users import is_blocked, is_known_employee, is_known_non_employee, mark_as_employee
 from core.codes import InputCode
 from core.errors import Forbidden, Malformed, Problem, Refusal
 
@@ -43,6 +44,8 @@ def record_tutors_consent(*, request: AccountRequest, admin: User) -> None:
 def approve_as_admin(*, request: AccountRequest, admin: User, approval: Approval) -> None:
     require_admin(admin, request.site_id)
     request.revision = approval.revision or request.revision
+    if request.state == State.PENDING_ADMIN:
+        require_known_to_cluster(request.site, approval, approval.unix_user)
     with transaction.atomic():
         if request.state == State.PENDING_ADMIN and tutor_is_unconfirmed(request):
             if not approval.confirm_tutor:
@@ -77,7 +80,6 @@ def _approve_as_tutor(request: AccountRequest, actor: User | None, note: str) ->
     """Approve a new member at once, and pass any other request on to the administrators."""
     is_final = request.kind == AccountRequest.Kind.MEMBER and not tutor_is_unconfirmed(request)
     target = State.APPROVED if is_final else State.PENDING_ADMIN
-    word = {"tutor_agreed_at": timezone.now()}
     with transaction.atomic():
         transition_request(
             request,
@@ -87,7 +89,7 @@ def _approve_as_tutor(request: AccountRequest, actor: User | None, note: str) ->
             actor=actor,
             note=note,
             tutor_note=note,
-            **word,
+            tutor_agreed_at=timezone.now(),
         )
         if is_final:
             apply_approval(request, Approval(), actor)
@@ -116,6 +118,6 @@ def _require_tutor(request: AccountRequest, user: User | None) -> None:
     if is_known_non_employee(request.tutor_email, request.site.profile):
         detail = f"The tutor, {request.tutor_email}, is not an employee."
         raise Forbidden(Problem(AccountCode.TUTOR_NOT_EMPLOYEE, detail, "An administrator can mark them as one."))
-    if User.objects.filter(email=request.tutor_email, is_active=False).exists():
+    if is_blocked(request.tutor_email):
         detail = f"The tutor, {request.tutor_email}, is blocked."
         raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Ask the administrators."))

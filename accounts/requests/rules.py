@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from accounts.codes import AccountCode
 from accounts.models import AccountRequest
-from accounts.users.users import is_employee, is_enrolled, is_known_non_employee, is_member, is_outsider
+from accounts.users.users import is_blocked, is_employee, is_enrolled, is_known_non_employee, is_member, is_outsider
 from core.codes import InputCode
 from core.errors import Problem
 from sites.policy.job_classes import check_job_classes
@@ -81,6 +81,8 @@ def _tutor_rules(request: AccountRequest) -> Iterator[Problem]:
         yield Problem(AccountCode.TUTOR_IS_APPLICANT, "You cannot be your own tutor.", fix, "tutor_email")
     elif is_known_non_employee(tutor, site.profile) or tutor in request.students:
         yield Problem(AccountCode.TUTOR_NOT_EMPLOYEE, "The tutor must be an employee.", fix, "tutor_email")
+    elif is_blocked(tutor) and not request.tutor_agreed_at:
+        yield Problem(AccountCode.TUTOR_NOT_EMPLOYEE, f"{tutor} can no longer be a tutor.", fix, "tutor_email")
 
 
 def _student_rules(request: AccountRequest) -> Iterator[Problem]:

@@ -13,7 +13,8 @@ from accounts.requests.rules import ASKS_FOR_NOTHING, check_request_rules
 from accounts.requests.transitions import open_request, transition_request
 from accounts.schemas import Application, Extension, Revision
 from accounts.site_lookup import site_named
-from accounts.users.users import is_employee
+from accounts.users.terms import require_present_terms
+from accounts.users.users import is_blocked, is_employee, set_details
 from core.codes import InputCode
 from core.errors import Conflict, Malformed, Problem, Refusal
 
@@ -31,7 +32,13 @@ _EDITABLE = {
 
 
 def request_account(*, applicant: User, application: Application) -> AccountRequest:
-    return submit(draft_account(applicant=applicant, application=application))
+    draft = draft_account(applicant=applicant, application=application)
+    details = {"name": application.applicant_name, "institute": application.institute}
+    with transaction.atomic():
+        set_details(
+            applicant, applicant, **{key: value for key, value in details.items() if not getattr(applicant, key)}
+        )
+        return submit(draft)
 
 
 def request_extension(*, account: Account, applicant: User, extension: Extension) -> AccountRequest:
@@ -53,12 +60,10 @@ def submit(draft: AccountRequest) -> AccountRequest:
 def draft_account(*, applicant: User, application: Application) -> AccountRequest:
     """Build the request as it would be stored, for `check_request_rules`."""
     site = site_named(application.site)
-    version = site.profile.accounts.version_of_terms
-    if application.terms_version not in (None, version):
-        detail = f"The terms of {site} are now version {version}."
-        fix = "Read them, and accept that version."
-        raise Refusal(Problem(AccountCode.TERMS_CHANGED, detail, fix, "terms_version"))
-    draft = AccountRequest(applicant=applicant, **application.model_dump(mode="json", exclude={"site"}))
+    version = require_present_terms(site, application.terms_version)
+    draft = AccountRequest(
+        applicant=applicant, **application.model_dump(mode="json", exclude={"site", "applicant_name", "institute"})
+    )
     draft.site = site
     draft.terms_version = version
     _normalize(draft)
@@ -83,7 +88,9 @@ def open_extension(account: Account) -> AccountRequest | None:
 
 
 def draft_for(account: Account, applicant: User, kind: AccountRequest.Kind) -> AccountRequest:
-    tutor = "" if is_employee(applicant, account.site.profile) else account.tutor_email
+    """Begin a request about an account. If its tutor has left, the administrators decide alone."""
+    goes_without = is_employee(applicant, account.site.profile) or is_blocked(account.tutor_email)
+    tutor = "" if goes_without else account.tutor_email
     draft = AccountRequest(kind=kind, account=account, applicant=applicant, tutor_email=tutor, duration_months=0)
     draft.site = account.site
     draft.project = account.project

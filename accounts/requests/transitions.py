@@ -38,11 +38,12 @@ def transition_request(
     *,
     actor: User | None,
     note: str,
+    by_gateway: bool = False,
     **fields: Any,
 ) -> None:
     """Change a request's state, if it is still at the revision that `request` holds.
 
-    An actor of None is the tutor, who has used the mailed link.
+    An actor of None is the tutor, who has used the mailed link, unless `by_gateway` is set.
     """
     now = timezone.now()
     seen = request.revision
@@ -53,9 +54,26 @@ def transition_request(
         request.refresh_from_db()
         if not moved:
             raise Conflict(_why_not(request, sources))
-        link = {} if actor else {"by_link": request.tutor_email}
+        link = {} if actor or by_gateway else {"by_link": request.tutor_email}
         record_request_event(request, kind, actor, note=note, revision=seen, **link)
         notify_of_state(request)
+
+
+def change_tutor(request: AccountRequest, tutor_email: str, actor: User, note: str) -> None:
+    """Pass an open request to another tutor. With none, a new account's applicant is asked, or the administrators."""
+    if request.state == State.NEEDS_INFO or (not tutor_email and request.account_id is None):
+        target = State.NEEDS_INFO
+    else:
+        target = State.PENDING_TUTOR if tutor_email else State.PENDING_ADMIN
+    note = request.note if request.state == State.NEEDS_INFO else note  # the open question stays
+    kind = EventKind.REQUEST_TUTOR_CHANGED
+    transition_request(request, kind, AccountRequest.OPEN, target, actor=actor, note=note, tutor_email=tutor_email)
+
+
+def reject_for_retired_site(request: AccountRequest) -> None:
+    note = f"{request.site} is retired."
+    kind = EventKind.REQUEST_REJECTED
+    transition_request(request, kind, AccountRequest.OPEN, State.REJECTED, actor=None, note=note, by_gateway=True)
 
 
 def record_request_event(request: AccountRequest, kind: EventKind, actor: User | None, **data: Any) -> None:

@@ -1,9 +1,11 @@
 """Adding people, and who counts as a member or an employee."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError, transaction
+from pydantic import Field, StringConstraints
 
 from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
@@ -12,13 +14,22 @@ from accounts.models import Account, AccountRequest, User
 from accounts.site_lookup import site_named
 from accounts.users.addresses import Address
 from core.errors import Conflict, Problem, Refusal
-from core.validation import StrictModel, validate
+from core.validation import Line, StrictModel, validate
 from sites.models import Site
 from sites.profiles.model import Profile
+
+Detail = Annotated[Line, StringConstraints(strip_whitespace=True), Field(max_length=200)]
 
 
 class Person(StrictModel):
     email: Address
+
+
+class Details(StrictModel):
+    """Whatever is left out stays."""
+
+    name: Detail | None = None
+    institute: Detail | None = None
 
 
 def add_user(
@@ -50,7 +61,7 @@ def may_sign_in(email: str) -> bool:
     if user := User.objects.filter(email=email).first():
         return user.is_active
     return (
-        any(is_member(User(email=email), site.profile) for site in Site.objects.all())
+        any(is_member(User(email=email), site.profile) for site in Site.objects.in_service())
         or AccountRequest.objects.filter(tutor_email=email, state__in=AccountRequest.OPEN).exists()
         or Account.objects.filter(tutor_email=email).exists()
     )
@@ -65,6 +76,19 @@ def get_or_create_user(email: str) -> User:
     if is_new:
         record_event(EventKind.USER_ADDED, subject=user, owner_id=user.pk, employee=False, admin=False)
     return user
+
+
+def set_details(user: User, actor: User | None, **details: str | None) -> None:
+    """Store a person's `name` or `institute`. None leaves one as it is."""
+    changes = {key: value for key, value in details.items() if value not in (None, getattr(user, key))}
+    with transaction.atomic():
+        if changes and User.objects.filter(pk=user.pk, erased_at=None).update(**changes):
+            record_event(EventKind.USER_CHANGED, subject=user, owner_id=user.pk, actor=actor, **changes)
+            user.refresh_from_db(fields=list(changes))
+
+
+def is_blocked(email: str) -> bool:
+    return User.objects.filter(email=email, is_active=False).exists()
 
 
 def mark_as_employee(*, email: str, admin: User) -> None:

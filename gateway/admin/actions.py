@@ -78,5 +78,7 @@ class Action:
     form: type[ActionForm] = ActionForm
     help: str = ""
     is_main: bool = False
+    check: Callable[[Any, Any], object] = lambda row, form: None  # asks the cluster, before the row is locked
+    all_at_once: bool = False  # `run` gets the list of rows
     in_bulk: bool = True
     overwrites: bool = False  # its form shows the row's values, and is refused if someone has changed the row since

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
+from accounts.events.log import subject_of
 from accounts.models import Account, Event, User
 from accounts.permissions import filter_administered
 from accounts.users.addresses import clean_address
@@ -71,7 +72,7 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return str(row)
 
     def history(self, row: Model) -> str:
-        latest = Event.objects.filter(subject=str(row.pk)).select_related("actor").order_by("-pk")[:MAX_HISTORY]
+        latest = Event.objects.filter(subject=subject_of(row)).select_related("actor").order_by("-pk")[:MAX_HISTORY]
         lines = [
             [
                 f"{localtime(event.created_at):%F %T}",
@@ -121,12 +122,12 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         form = action.form(request.POST, rows[0] if len(rows) == 1 else None)
         if not form.is_valid() or (len(rows) > 1 and not action.in_bulk):
             return self._action_page(request, action, rows, form)
-        refusals = {}
-        for row in rows:
+        refusals: dict[Model, Refusal] = {}
+        for group in [rows] if action.all_at_once else [[row] for row in rows]:
             try:
-                _run(action, row, request, form)
+                _run(action, group if action.all_at_once else group[0], request, form)
             except Refusal as refusal:
-                refusals[row] = refusal
+                refusals |= dict.fromkeys(group, refusal)
         if len(refusals) == len(rows):
             form.show(list(dict.fromkeys(problem for refusal in refusals.values() for problem in refusal.problems)))
             return self._action_page(request, action, self._chosen_rows(request), form)
@@ -188,14 +189,15 @@ def _details_of(event: Event) -> str:
         filter(
             None,
             [
-                *(f"{each}." for each in data.get("changes", [])),
-                data.get("note") or data.get("detail") or data.get("member"),
+                *(each if event.kind == EventKind.SITE_CHANGED else f"{each}." for each in data.get("changes", [])),
+                data.get("note") or data.get("detail") or data.get("member") or data.get("successor"),
             ],
         )
     )
 
 
-def _run(action: Action, row: Model, request: HttpRequest, form: ActionForm) -> None:
+def _run(action: Action, row: Any, request: HttpRequest, form: ActionForm) -> None:
+    action.check(row, form)
     if not action.overwrites:
         action.run(row, actor(request), form)
         return

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 
 from accounts.codes import AccountCode
 from accounts.models import Token, User
+from accounts.permissions import require_admin, require_any_admin
 from accounts.users.tokens import find_token
 from core.errors import Forbidden, Problem
 
@@ -43,6 +44,13 @@ class OpenToAccountTokens:
     changes_nothing = False  # a read-only token may use it, whatever its method
 
 
+class ForAdministrators:
+    """Marks a view that is closed to everyone else. Its services, and its rows, keep each to their own sites."""
+
+    needs_admin = True
+    needs_all_sites = False
+
+
 class MayUseApi(BasePermission):
     def has_permission(self, request: Request, view: "APIView") -> bool:
         changes = request.method not in SAFE_METHODS and not getattr(view, "changes_nothing", False)
@@ -51,4 +59,6 @@ class MayUseApi(BasePermission):
         if getattr(request.user, "only_account", None) and not getattr(view, "allows_account_token", False):
             detail = "The token is limited to the jobs and files of one account."
             raise Forbidden(Problem(AccountCode.NOT_ALLOWED, detail, "Use another token."))
+        if request.user.is_authenticated and getattr(view, "needs_admin", False):
+            (require_admin if getattr(view, "needs_all_sites", False) else require_any_admin)(caller(request))
         return request.user.is_authenticated

@@ -27,7 +27,7 @@ SMALLER = OpenApiExample(
 )
 MORE_TIME = OpenApiExample("Three more months", {"duration_months": 3, "description": "A revision."}, request_only=True)
 MEMBER = OpenApiExample("A fellow student", {"email": "member@example.edu"}, request_only=True)
-LONGER = OpenApiExample("Two hours", {"walltime": "2h"}, request_only=True)
+UPDATE = OpenApiExample("Two hours", {"walltime": "2h"}, request_only=True)
 APP = OpenApiExample(
     "A notebook", {"app": "jupyter", "resources": {"gpus": 1, "memory": "16G", "walltime": "2h"}}, request_only=True
 )
@@ -56,6 +56,31 @@ STUDENTS = OpenApiExample("Two latecomers", {"students": ["one@example.edu", "tw
 LONGER = OpenApiExample("With more time", {"resources": {"walltime": "4h"}, "env": {"SEED": None}}, request_only=True)
 LABELS = OpenApiExample("One set, one removed", {"labels": {"best": "yes", "draft": None}}, request_only=True)
 TOKEN = OpenApiExample("For a dashboard", {"name": "dashboard", "read_only": True, "days": 90}, request_only=True)
+USER = OpenApiExample("An employee", {"email": "new.tutor@example.edu", "employee": True}, request_only=True)
+DETAILS = OpenApiExample("Another institute", {"institute": "Physics"}, request_only=True)
+ROLES = OpenApiExample("An administrator of one site", {"admin": True, "sites": ["demo"]}, request_only=True)
+GRANT = OpenApiExample("More time, no budget", {"duration_months": 3, "gpu_hours": None}, request_only=True)
+UNIX_USER = OpenApiExample("The owner's own", {"unix_user": "student1"}, request_only=True)
+SETTLEMENT = OpenApiExample("It has completed", {"outcome": "completed"}, request_only=True)
+HANDOVER = OpenApiExample(
+    "A new tutor",
+    {"accounts": ["3f2b8c1e-5d0a-4c57-9b1f-2a6e7d4c9e10"], "role": "tutor", "email": "new.tutor@example.edu"},
+    request_only=True,
+)
+WINDOW = OpenApiExample(
+    "A morning",
+    {"site": "demo", "starts_at": "2099-01-10T08:00:00+01:00", "ends_at": "2099-01-10T12:00:00+01:00"},
+    request_only=True,
+)
+IMPORT = OpenApiExample(
+    "A check of one row",
+    {
+        "site": "demo",
+        "csv": "owner,project,job_classes,end_date\none@example.edu,Thesis,gpus=1 memory=32G disk=100G,2099-09-30\n",
+        "dry_run": True,
+    },
+    request_only=True,
+)
 
 PROBLEMS = {
     400: Problem(InputCode.INVALID_VALUE, "'20' has no unit.", 'Give a size such as "20G".', "resources.memory"),

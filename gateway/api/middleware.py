@@ -1,10 +1,12 @@
-"""What is refused before anything is read, and the optional trailing slash."""
+"""What is refused before anything is read, the optional trailing slash, and the API's time zone."""
 
 import math
 import re
+from datetime import UTC
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
@@ -22,7 +24,8 @@ def guard(view: View) -> View:
         if request.path_info.startswith(("/api/", "/healthz", "/readyz", "/metrics")):
             request.path_info = request.path_info.removesuffix("/")
         request.encoding = "utf-8"  # whatever `Content-Type` says: some of Python's codecs take quadratic time
-        return _refusal(request) or view(request)
+        with timezone.override(UTC if request.path_info.startswith("/api/") else None):
+            return _refusal(request) or view(request)
 
     return middleware
 

@@ -29,12 +29,16 @@ class Schema(AutoSchema):
         statuses = [400, 401, 429, 503]
         if has_id:
             statuses.append(404)
-        if self.method != "GET":
+        if self.method != "GET" or getattr(self.view, "needs_admin", False):
             statuses.append(403)
         if self.method == "POST":
             statuses += [413, 415, 422, 409] if has_id else [413, 415, 422]
         if re.search(r"/(files|archive|folders|moves|copies|logs)\b", self.path):
             statuses += [403, 409, *([416] if self.method == "GET" else [411, 413, 507])]
+        if self.path.endswith("/users"):
+            statuses.append(409)
+        if self.path.endswith(("/demand", "/account-exports", "/v1/usage", "/usage.csv")):
+            statuses += [403, 422]
         if "/students" in self.path:
             statuses += [403, 409]
         if re.search(r"/jobs/.*/(files|archive|logs)\b|/events$", self.path):

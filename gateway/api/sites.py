@@ -9,7 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
-from gateway.api.authentication import OpenToAccountTokens
+from accounts.schemas import TermsAcceptance
+from accounts.users.terms import accept_terms
+from core.validation import validate
+from gateway.api.authentication import OpenToAccountTokens, caller
+from gateway.api.bodies import body
 from gateway.api.serializers import ResponseSerializer
 from jobs.availability import node_snapshots
 from sites.models import Site
@@ -85,7 +89,7 @@ class SiteSerializer(ResponseSerializer):
 class Sites(OpenToAccountTokens, ReadOnlyModelViewSet[Site]):
     """The clusters, with what they offer and allow."""
 
-    queryset = Site.objects.prefetch_related("login_statuses", "windows")
+    queryset = Site.objects.in_service().prefetch_related("login_statuses", "windows")
     serializer_class = SiteSerializer
     lookup_field = "name"
     lookup_value_regex = "[a-z0-9_-]+"
@@ -97,3 +101,11 @@ class Sites(OpenToAccountTokens, ReadOnlyModelViewSet[Site]):
         """Show total and free GPUs by model, and each node. It comes from a cache, and says how old it is."""
         site = self.get_object()
         return Response(AvailabilitySerializer(node_snapshots([site])[site.pk]).data)
+
+    @extend_schema(request=TermsAcceptance, responses={204: None})
+    @action(detail=True, methods=["post"], url_path="accept-terms", allows_account_token=False)
+    def accept_terms(self, request: Request, name: str) -> Response:
+        """Accept the terms in `profile.accounts.terms`. Only people whose accounts were imported need this."""
+        site = self.get_object()
+        accept_terms(user=caller(request), site=site, version=validate(TermsAcceptance, body(request)).terms_version)
+        return Response(status=204)

@@ -3,6 +3,7 @@
 import time
 from enum import Enum, auto
 from typing import TypedDict
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib.auth import login
@@ -10,11 +11,13 @@ from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts.auth.totp import has_second_factor, new_secret
 from accounts.codes import AccountCode
 from accounts.models import User
+from accounts.users.terms import sites_with_terms_to_accept
 from core.encryption import decrypt, encrypt
 from core.errors import Forbidden, Problem
 
@@ -54,6 +57,8 @@ def destination_of(request: HttpRequest, default: str = "/") -> str:
 
 
 def enter(request: HttpRequest, user: User, proof: Proof, destination: str) -> HttpResponse:
+    if sites_with_terms_to_accept(user).exists():
+        destination = f"{reverse('terms')}?{urlencode({'next': destination})}"
     is_enrolled = user.is_staff and has_second_factor(user)
     needs_one = user.is_staff and settings.SECOND_FACTOR_REQUIRED and proof != Proof.PROVIDER
     if not is_enrolled and not needs_one:

@@ -10,7 +10,7 @@ from django.utils.cache import add_never_cache_headers
 CONFIRMED = "confirmed"
 REPEATABLE = "repeatable"  # a form with this field may be sent again with the same content, from a new page
 
-_WITHOUT_SESSION = ("/sign-in", "/sign-out", "/tutor", "/admin/login/", "/admin/logout/", "/api/")
+_WITHOUT_SESSION = ("/sign-in", "/sign-out", "/tutor", "/handover", "/admin/login/", "/admin/logout/", "/api/")
 
 
 def needs_session(request: HttpRequest) -> bool:

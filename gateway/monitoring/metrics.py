@@ -62,7 +62,7 @@ class Gateway(Collector):
 
 
 def _per_site() -> Iterator[Gauge]:
-    sites = {site.pk: site for site in Site.objects.prefetch_related("login_statuses", "windows")}
+    sites = {site.pk: site for site in Site.objects.in_service().prefetch_related("login_statuses", "windows")}
     counts = jobs_by_site_and_state()
     unsent = Job.objects.filter(state__in=[State.ACCEPTED, State.SUBMITTING], reason__in=STUCK)
     oldest = dict(unsent.values_list("site").annotate(Min("created_at")))

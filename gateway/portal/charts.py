@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
+from dateutil.relativedelta import relativedelta
+
 from jobs.usage.gpu_hours import Day
 from jobs.usage.measurements import JobUsage
+from jobs.usage.usage_report import Report, Row
 
 MOST_COLUMNS = 60
 
@@ -41,16 +44,28 @@ def usage_chart(days: Sequence[Day], today: date) -> Chart:
     for day in days:
         if day.date >= first:  # a cluster's clock may be ahead of ours
             groups[min(count - 1, (day.date - first).days // step)].append(day)
-    sums = [sum(day.gpu_hours for day in group) for group in groups]
-    top = _round_above(max(sums))
-    slot = 100 / count
+    sums = [
+        Day(first + timedelta(days=index * step), sum(day.jobs for day in group), sum(day.gpu_hours for day in group))
+        for index, group in enumerate(groups)
+    ]
+    return _column_chart("day" if step == 1 else "week", sums)
+
+
+def month_chart(report: Report) -> Chart:
+    """Lay out a report's GPU hours by month, or its last months if all do not fit."""
+    months = (report.last.replace(day=1) - relativedelta(months=back) for back in reversed(range(MOST_COLUMNS)))
+    rows = {month: report.months.get(month, Row({})) for month in months if month >= report.first.replace(day=1)}
+    return _column_chart("month", [Day(month, row.jobs, row.gpu_hours) for month, row in rows.items()])
+
+
+def _column_chart(unit: str, periods: Sequence[Day]) -> Chart:
+    top = _round_above(max(each.gpu_hours for each in periods))
+    slot = 100 / len(periods)
     columns = []
-    for index, (group, hours) in enumerate(zip(groups, sums, strict=True)):
-        height = max(1, 100 * hours / top) if group else 0
-        start = first + timedelta(days=index * step)
-        jobs = sum(day.jobs for day in group)
-        columns.append(Column(start, jobs, hours, (index + 0.12) * slot, 100 - height, height))
-    return Chart("day" if step == 1 else "week", top, top / 2, slot * 0.76, columns)
+    for index, each in enumerate(periods):
+        height = max(1, 100 * each.gpu_hours / top) if each.jobs or each.gpu_hours else 0
+        columns.append(Column(each.date, each.jobs, each.gpu_hours, (index + 0.12) * slot, 100 - height, height))
+    return Chart(unit, top, top / 2, slot * 0.76, columns)
 
 
 @dataclass(frozen=True)

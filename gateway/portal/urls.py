@@ -4,6 +4,7 @@ from gateway.portal.views import (
     account_requests,
     accounts,
     apps,
+    consent,
     courses,
     job_form,
     job_list,
@@ -15,6 +16,7 @@ from gateway.portal.views import (
     sites,
     tokens,
     tutors,
+    usage,
 )
 from gateway.portal.views.files import browse, edit, manage
 
@@ -28,6 +30,8 @@ urlpatterns = [
     path("requests/<uuid:pk>/decide", account_requests.decide, name="decide_request"),
     path("requests/<uuid:pk>/withdraw", account_requests.withdraw, name="withdraw_request"),
     path("tutor", tutors.tutor_link, name="tutor_link"),
+    path("handover", consent.handover_link, name="handover_link"),
+    path("terms", consent.terms, name="terms"),
     path("students", tutors.students, name="students"),
     path("students/approve", tutors.approve_several, name="approve_several"),
     path("accounts/<uuid:pk>", accounts.account_page, name="account"),
@@ -64,6 +68,8 @@ urlpatterns = [
     path("apps/own", apps.own_apps, name="own_apps"),
     path("sites", sites.site_list, name="sites"),
     path("sites/<slug:name>", sites.site_page, name="site"),
+    path("usage", usage.usage_page, name="usage"),
+    path("usage.csv", usage.usage_csv, name="usage_csv"),
     path("report", report.report, name="report"),
     path("report.csv", report.report_csv, name="report_csv"),
 ]

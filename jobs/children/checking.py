@@ -9,8 +9,8 @@ from accounts.provisioning.disk_usage import why_too_full
 from core.errors import Problem, Refusal
 from core.validation import validate
 from jobs.codes import JobCode
+from jobs.submission.account_rules import check_for_account
 from sites.codes import AdviceCode, RuleCode
-from sites.policy.check import check_job
 from sites.schedulers.base import Call
 from sites.schedulers.records import Submission, as_words
 from sites.specs.diagnostics import Diagnostics
@@ -62,14 +62,11 @@ class CallChecker:
         return verdict, False
 
     def _verdict(self, script: str, **kind: bool) -> Verdict:
-        site = self.account.site
         try:
             spec = validate(JobSpec, {"script": script, **kind})
         except Refusal as refusal:
             return Verdict(list(refusal.problems), [])
-        verdict = check_job(
-            spec, site.profile, self.grant, workspace=self.account.workspace, defaults=site.job_defaults
-        )
+        verdict = check_for_account(spec, self.account, self.grant)
         errors = [
             Problem(JobCode.CHILD_NOT_POSSIBLE, warning.detail, "Send it through the gateway.")
             for warning in verdict.warnings

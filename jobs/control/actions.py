@@ -46,10 +46,12 @@ class Cancels:
 def cancel(*, job: Job, actor: User, note: str = "", descendants: bool = True) -> None:
     """Cancel a job, and those that it has submitted. It may have ended itself."""
     require_control(job, actor)
-    below = _mark_descendants([job.pk]) if descendants else []
     with transaction.atomic():
         if request_cancel(job, actor, note):
             mail_of_cancels([job], actor, note)
+        if descendants:
+            Job.objects.filter(pk=job.pk).update(cancels_children=True)
+    below = _mark_descendants([job.pk]) if descendants else []
     _cancel_found(below, actor)
     if job.is_final and job.state != State.CANCELLED and not below:
         raise Conflict(

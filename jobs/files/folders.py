@@ -40,11 +40,19 @@ class Folder:
     account: Account
     user: User
     job_id: UUID | None = None
+    follows_links_out: bool = False  # for reading a log that lies in a person's own folders
 
     def command(self, *words: Word) -> str:
         """Build the shell command. False and None become the empty word."""
         account = self.account
-        enter = ("jg_enter", account.folder, str(self.job_id or ""), account.common_folder, account.is_teachers)
+        enter = (
+            "jg_enter",
+            account.folder,
+            str(self.job_id or ""),
+            account.common_folder,
+            account.is_teachers,
+            self.follows_links_out,
+        )
         lines = (("" if word is None or word is False else str(word) for word in line) for line in (enter, words))
         return "\n".join(map(shlex.join, lines))
 

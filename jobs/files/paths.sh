@@ -15,9 +15,10 @@ jg_describe() { find "$@" -maxdepth 0 -printf "$jg_format" || jg_fail missing; }
 jg_exists() { [ -e "$1" ] || [ -L "$1" ]; }
 jg_is_folder() { [ -d "$1" ] && [ ! -L "$1" ]; }
 
-# jg_enter FOLDER JOB COMMON IS_TEACHER. Links above an account's folder are the site's; those inside it are not trusted.
+# jg_enter FOLDER JOB COMMON IS_TEACHER MAY_LEAVE
+# Links above an account's folder are the site's; those inside it are not trusted.
 jg_enter() {
-    jg_common= jg_job= jg_is_teacher=$4
+    jg_common= jg_job= jg_is_teacher=$4 jg_may_leave=$5
     [ -n "$3" ] && cd -P "${3%/*}" && jg_common=$PWD/${3##*/}
     cd -P "$1" || jg_fail failed "The account's folder cannot be entered."
     jg_workspace=$PWD/workspace jg_uploads=$PWD/uploads
@@ -40,7 +41,7 @@ jg_find() {
     case $jg_path/ in
     "${jg_job:-//}"/launch* | "${jg_job:-//}"/secrets*) jg_fail missing ;;
     "$jg_workspace"/* | "${jg_job:-//}"/* | "${jg_common:-//}"/*) ;;
-    *) jg_fail outside ;;
+    *) [ -n "$jg_may_leave" ] || jg_fail outside ;;
     esac
     [ -z "$rest" ] || [ ! -d "$jg_there" ] || [ -x "$jg_there" ] || jg_fail forbidden
 }

@@ -17,7 +17,7 @@ from django.db import Error as DatabaseError
 
 from accounts.models import Account
 from core.database import release_database
-from jobs.files.folders import SHELL_CODE, Folder
+from jobs.files.folders import SHELL_CODE
 from jobs.logs.location import LogFile
 from jobs.models import Job
 from jobs.states import IN_GATEWAY
@@ -150,5 +150,5 @@ def _fetch(group: list[tuple[_Follower, Job]]) -> bool:
 def _read_step(follower: _Follower, job: Job, most: int) -> str:
     """Return the shell code for the next read. The reader is judged anew each time, as they may have left."""
     source = follower.source
-    opening = Folder(job.account, source.reader, job.pk).command("jg_open", source.name, *source.allowed_paths(job))
+    opening = source.folder(job).command("jg_open", source.name, *source.allowed_paths(job))
     return f"({opening}; jg_copy_out {follower.offset} {most})"

@@ -8,6 +8,7 @@ from accounts.models import User
 from accounts.permissions import uses_account
 from core.codes import InputCode
 from core.errors import Malformed, Problem
+from jobs.files.folders import Folder
 from jobs.models import Job, Payload
 from sites.job_folder.launch import fill_pattern
 
@@ -25,6 +26,11 @@ class LogFile:
     @property
     def _suffix(self) -> str:
         return "" if self.task is None else f".{self.task}"
+
+    def folder(self, job: Job) -> Folder:
+        """Return the job's folder. On a personal Unix account, the log may lie wherever the script put it."""
+        account = job.account
+        return Folder(account, self.reader, job.pk, account.is_personal and uses_account(self.reader, account))
 
     def allowed_paths(self, job: Job) -> list[str]:
         """Return the only files, below the account's folder, that the log may be. An empty list allows any.

@@ -10,7 +10,6 @@ from accounts.models import User
 from core.errors import Refusal
 from jobs.codes import FileCode
 from jobs.files.browse import Chunks, OpenFile, open_file, started
-from jobs.files.folders import Folder
 from jobs.files.limits import FOLLOWERS
 from jobs.logs.follow import follow, may_have_output
 from jobs.logs.location import LogFile, log_file
@@ -112,7 +111,7 @@ def _opened(job: Job, source: LogFile, reader: User, wait_seconds: float) -> Ite
         file = None
         try:
             if may_have_output(job):
-                place = Folder(job.account, reader, job.pk)
+                place = source.folder(job)
                 allowed = source.allowed_paths(job)
                 file = held.enter_context(open_file(place, source.name, wait_seconds, only=allowed))
         except Refusal as refusal:

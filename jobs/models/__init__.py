@@ -4,7 +4,7 @@ from jobs.models.job import Job
 from jobs.models.parts import ArrayTasks, Dependency, Label, Measurement, Payload
 from jobs.models.sweep import Sweep
 from jobs.models.template import JobTemplate
-from jobs.models.totals import DayTotal, SizeTotal, UserTotal
+from jobs.models.totals import DayTotal, PeriodTotal, SizeTotal, UsageBatches, UserTotal
 
 __all__ = [
     "ArrayTasks",
@@ -17,7 +17,9 @@ __all__ = [
     "Label",
     "Measurement",
     "Payload",
+    "PeriodTotal",
     "SizeTotal",
     "Sweep",
+    "UsageBatches",
     "UserTotal",
 ]

@@ -73,6 +73,7 @@ class Job(models.Model):
     is_sealed = models.BooleanField(default=False, help_text="Its folder says that it has ended.")
     pruned_at = models.DateTimeField(null=True, blank=True, help_text="When its folder was emptied.")
     is_rolled_up = models.BooleanField(default=False, help_text="It is in the totals of `jobs.usage.rollup`.")
+    usage_batch = models.PositiveBigIntegerField(default=0, help_text="Of `jobs.usage.period_totals`, if it is in one.")
 
     on_hold = models.BooleanField(
         default=False, help_text="What the owner wants, which the scheduler may not know yet."
@@ -107,6 +108,7 @@ class Job(models.Model):
             models.Index(fields=["name", "-created_at"]),
             models.Index(fields=["-created_at"]),
             models.Index(fields=["scheduler_job_id"]),
+            models.Index(fields=["usage_batch", "started_at"]),
             models.Index(fields=["parent"], condition=models.Q(parent__isnull=False), name="jobs_of_parents"),
             models.Index(fields=["batch"], condition=models.Q(batch__isnull=False), name="jobs_of_batches"),
             models.Index(fields=["wipe_due_at"], condition=models.Q(wipe_due_at__isnull=False), name="jobs_to_wipe"),

@@ -58,3 +58,33 @@ class SizeTotal(Total):
 
     def __str__(self) -> str:
         return f"{self.count} of {self.gpus} GPUs"
+
+
+class PeriodTotal(Total):
+    """Use within one local day or month: see `jobs.usage.period_totals`. `count` is of the jobs that started in it."""
+
+    WHOLE_MONTH = 0
+
+    month = models.DateField(help_text="Its first day.")
+    day = models.PositiveSmallIntegerField(help_text="Of the month, or 0 for all of it.")
+    account = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["day", "month", "account", "owner"], name="one_total_for_each_period")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.used} GPU seconds"
+
+
+class UsageBatches(models.Model):
+    """One row: which batches of jobs are in `PeriodTotal`, and in which time zone its days are counted."""
+
+    time_zone = models.CharField(max_length=100, blank=True)
+    first = models.PositiveBigIntegerField(default=1)
+    last = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"

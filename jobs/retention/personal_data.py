@@ -68,10 +68,10 @@ def _notes_to_others(user: User) -> models.QuerySet[Any]:
     return events.values("kind", "subject", "created_at", note=models.F("data__note"))
 
 
-def erase(*, user: User, admin: User) -> None:
-    """Block the person, close their accounts, and remove their address and their words. Figures and dates stay."""
+def erase(*, user: User, admin: User, despite_dependants: bool = False) -> None:
+    """Block the person, close their accounts, and remove their address, name and words. Figures and dates stay."""
     require_admin(admin)
-    block(user=user, admin=admin)
+    block(user=user, admin=admin, despite_dependants=despite_dependants)
     if user.jobs.filter(state__in=OPEN).exists():
         detail = "The person is blocked, and their jobs are being cancelled."
         raise Conflict(Problem(AccountCode.WRONG_STATE, detail, "Erase them once the jobs have ended."))
@@ -89,7 +89,9 @@ def erase(*, user: User, admin: User) -> None:
         for mail in Mail.objects.filter(Q(to=old) | Q(body__contains=old)):
             if old in (mail.to, *_ADDRESS.findall(mail.body)):  # it may only be part of someone else's address
                 mail.delete()
-        User.objects.filter(pk=user.pk).update(email=new, is_staff=False, last_login=None, erased_at=timezone.now())
+        User.objects.filter(pk=user.pk).update(
+            email=new, name="", is_staff=False, last_login=None, erased_at=timezone.now()
+        )
         record_event(EventKind.USER_ERASED, subject=user, owner_id=user.pk, actor=admin)
     user.refresh_from_db()
 

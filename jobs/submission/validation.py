@@ -10,14 +10,15 @@ from accounts.grants.lifecycle import why_unusable
 from accounts.models import Account, User
 from accounts.permissions import accounts_used_by
 from accounts.provisioning.disk_usage import why_too_full
+from accounts.users.terms import why_terms_are_missing
 from core.errors import Problem, Refusal
 from core.validation import quote_value
 from jobs.codes import JobCode
 from jobs.control.maintenance import warning_for
 from jobs.permissions import visible_jobs, why_cannot_enter
+from jobs.submission.account_rules import check_for_account
 from sites.codes import AdviceCode
 from sites.models import Maintenance
-from sites.policy.check import check_job
 from sites.specs.job import JobSpec
 from sites.specs.verdict import Verdict
 
@@ -33,6 +34,7 @@ class JobChecker:
     """Checks all but the budget, which jobs that come together share."""
 
     def __init__(self, sender: User, specs: Iterable[JobSpec]) -> None:
+        self._sender = sender
         self._accounts = list(accounts_used_by(sender))
         self._grant_of = cache(lambda account: account.grant)
         self._windows = list(Maintenance.objects.coming())
@@ -44,8 +46,9 @@ class JobChecker:
         account = self.account(spec.account)
         site = account.site
         grant = self._grant_of(account)
-        verdict = check_job(spec, site.profile, grant, workspace=account.workspace, defaults=site.job_defaults)
+        verdict = check_for_account(spec, account, grant)
         obstacles = [why_unusable(account), None if spec.setup else why_too_full(account)]
+        obstacles.append(why_terms_are_missing(self._sender, site))
         if (spec.interactive or spec.app) and site.profile.interactive.enabled:  # policy judges the profile's part
             obstacles.append(why_cannot_enter(account))
         if errors := [*filter(None, obstacles), *self._unknown_jobs(spec), *verdict.errors]:

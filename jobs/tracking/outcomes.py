@@ -210,7 +210,9 @@ def _waiting(record: Record) -> Status:
     if record.hopeless:
         detail = f"{record.why} This will not clear by itself: cancel the job, and tell the administrators."
         return Status(State.QUEUED, detail, Reason.CANNOT_START)
-    estimate = f" The scheduler expects to start it at {record.started_at:%F %H:%M} UTC." if record.started_at else ""
+    estimate = (
+        f" The scheduler expects to start it at {record.started_at.astimezone():%F %R %Z}." if record.started_at else ""
+    )
     if record.restarts:
         detail = f"The scheduler stopped it and will start it anew. {record.why}{estimate}"
         return Status(State.QUEUED, detail, Reason.REQUEUED)

@@ -9,12 +9,12 @@ from core.units import format_size
 from jobs.codes import UsageCode
 from jobs.models import Job, Payload
 from jobs.states import Reason, State
+from jobs.submission.account_rules import check_for_account
 from jobs.usage.statistics import Figures, GpuUse
 from sites.directives.reading import read_script
 from sites.directives.text import with_unix_lines
 from sites.job_folder.samples import GpuError
 from sites.policy.candidates import NodeType, all_node_types
-from sites.policy.check import check_job
 from sites.schedulers.registry import dialects_for
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.job import JobSpec
@@ -194,10 +194,7 @@ class _Adviser:
             return None
         resources = self._spec.resources.model_copy(update=change)
         spec = self._spec.model_copy(update={"resources": resources})
-        site = self.job.site
-        account = self.job.account
-        verdict = check_job(spec, site.profile, account.grant, workspace=account.workspace, defaults=site.job_defaults)
-        return verdict.placement
+        return check_for_account(spec, self.job.account, self.job.account.grant).placement
 
 
 def _gb(mib: int) -> str:

@@ -1,4 +1,4 @@
-"""The paths in directives: working folders and output files, which must stay inside the workspace, and input."""
+"""The paths in directives: working folders and output files, which mostly must stay in the workspace, and input."""
 
 import posixpath
 import re
@@ -58,7 +58,7 @@ def inside_workspace(path: str, folder: str = ".", workspace: str | None = None)
         raise BadValue(
             f"{quote_value(path)} is outside the account's workspace.", fix, InputCode.PATH_OUTSIDE_WORKSPACE
         )
-    return result
+    return f"./{result}" if result.partition("/")[0] == "~" else result  # a folder of that name is not the home
 
 
 def require_short(path: str) -> None:
@@ -67,8 +67,14 @@ def require_short(path: str) -> None:
 
 
 def output_pattern(path: str, stream: str, naming: FileNaming, workdir: str) -> str:
-    """Turn an output path that is relative to `workdir` into a pattern that is relative to the workspace."""
-    inside_workspace(path, workdir)
+    """Turn an output path that is relative to `workdir` into a pattern that is relative to the workspace.
+
+    If `workdir` is a person's own, and so starts with / or ~, the pattern is absolute.
+    """
+    is_own = workdir.startswith(("/", "~/")) or workdir == "~"
+    require_short(path)
+    if not is_own:
+        inside_workspace(path, workdir)
     if path.rpartition("/")[2] in ("", ".", ".."):
         if not naming.dialect.log_may_be_folder:
             raise BadValue(
@@ -76,6 +82,8 @@ def output_pattern(path: str, stream: str, naming: FileNaming, workdir: str) -> 
                 f"Name a file, such as {quote_value(posixpath.join(path, '%j.out'))}.",
             )
         path = posixpath.join(path, naming.default_log(stream))
+    if is_own:
+        return posixpath.join(re.sub("^~", "{home}", as_literal(workdir)), naming.pattern(path).removeprefix("./"))
     # Once more, because the job's name may be `..`. The `./` keeps a name such as `~` from being taken for the home.
     return inside_workspace(f"./{naming.pattern(path)}", as_literal(workdir))
 

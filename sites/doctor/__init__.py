@@ -19,6 +19,7 @@ def examine(site: Site, *, job_seconds: float | None = None) -> Iterator[Finding
             yield Finding(Outcome.SKIPPED, "the rest", f"It needs a login as {site.user}.")
             return
         yield from access.pool(session)
+        yield from session.attempt("personal login", access.personal_users)
         yield from access.other_sites(session)
         yield from session.attempt("keys", access.keys)
         yield from session.attempt("authorized_keys", access.authorized_keys)

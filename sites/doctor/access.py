@@ -14,6 +14,7 @@ from sites.same_host import overlaps
 from sites.ssh.connection import Connection
 from sites.ssh.errors import HostKeyRefused, LoginRefused, Misconfigured, SshError
 from sites.ssh.keys import certificate_of, private_key
+from sites.unix_logins import failed_logins, full_names
 
 MAX_REFUSALS = 2  # fail2ban's default is a ban after 5
 FAR_FUTURE = 2**33
@@ -87,6 +88,22 @@ def pool(session: Session) -> Iterator[Finding]:
             session.connections[user] = connection
     if session.site.pool and session.runners:
         yield passed("login", f"{len(session.runners)} of the pool's {len(session.site.pool)} accounts get in.")
+
+
+def personal_users(session: Session) -> Iterator[Finding]:
+    """Look all of people's own Unix accounts up, and try those that were refused. Thousands of logins take too long."""
+    site = session.site
+    accounts = site.account_set.filter(is_personal=True).exclude(state="closed")
+    if not (users := set(accounts.values_list("unix_user", flat=True))):
+        return
+    run = session.connections[site.user].run
+    doubtful = users - full_names(run, users).keys() | {status.user for status in site.failing_personal_logins()}
+    failures = failed_logins(site, run, doubtful)
+    for user, detail in sorted(failures.items()):
+        fix = f"Let {user} take the gateway's key, or correct the account that runs as {user} in the admin."
+        yield failed("personal login", detail, fix)
+    if not failures:
+        yield passed("personal login", f"All {len(users)} personal Unix accounts exist, and none refuses the key.")
 
 
 def other_sites(session: Session) -> Iterator[Finding]:

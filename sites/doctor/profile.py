@@ -34,7 +34,7 @@ def mismatches(ours: Profile, survey: Survey) -> Iterator[str]:
             nodes = [node for each in survey.queues.values() for node in each.nodes]
         elif facts := survey.queues.get(name):
             nodes = facts.nodes
-            yield from _rules(ours, facts, survey)
+            yield from () if queue.closed else _rules(ours, facts, survey)
         else:
             yield f"There is no queue {name}. The cluster has {', '.join(survey.queues)}."
             continue

@@ -40,6 +40,7 @@ def _samples(profile: Profile) -> dict[str, Verdict]:
     """Make a small job for each queue and GPU model. The first is on the GPU that jobs get by default."""
     samples = {}
     node_types = sorted(all_node_types(profile), key=lambda node_type: not node_type.gpu)
+    node_types = [each for each in node_types if not profile.queues[each.queue].closed] or node_types
     for queue, model in dict.fromkeys((node_type.queue, node_type.model) for node_type in node_types):
         resources = {"queue": queue, "walltime": WALLTIME} | ({"gpus": 1, "gpu_model": model} if model else {})
         if profile.queues[queue].whole_node:

@@ -45,7 +45,7 @@ def launch_file(
     lines = [
         *_exports(exports),
         '[ -z "$jg_task" ] || export JOBGATE_TASK_ID=$jg_task',
-        f"jg_workdir={shlex.quote(launch.workdir)}",
+        f"jg_workdir={_folder_word(launch)}",
         f"jg_submit_dir={shlex.quote(posixpath.normpath(f'{workspace}/{launch.submit_dir or launch.workdir}'))}",
         f"jg_stdin={path_word(launch.stdin)}",
         f"jg_stdout={path_word(launch.stdout)}",
@@ -79,6 +79,13 @@ def launch_file(
         "return 0",  # the file is written over in place, so an older version's tail may follow
     ]
     return "\n".join(lines) + "\n"
+
+
+def _folder_word(launch: Launch) -> str:
+    first, slash, rest = launch.workdir.partition("/")
+    # Jobs of release 0.1.0 have no `submit_dir`, and their ~ is a folder in the workspace.
+    is_home = first == "~" and launch.submit_dir is not None
+    return f'"$HOME"{shlex.quote(slash + rest)}' if is_home else shlex.quote(launch.workdir)
 
 
 def secrets_file(secrets: dict[str, str]) -> str:

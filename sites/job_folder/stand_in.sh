@@ -1,7 +1,7 @@
 # What a job gets when it calls sbatch or qsub. It has the gateway check the options, calls the real command, and leaves
 # a record by which the gateway takes the job on. All of that goes by files: see `children.py`.
-# The lines above give jg_prefix, jg_directives_end, jg_submitter, and patterns for options: jg_without_value,
-# jg_unchecked for those that ask for no resource, and jg_no_job.
+# The lines above give jg_prefix, jg_directives_end, jg_submitter, perhaps jg_shell_option, and patterns for options:
+# jg_without_value, jg_unchecked for those that ask for no resource, and jg_no_job.
 # It starts no process but the real command, as workflow engines call it thousands of times.
 
 spool=${0%/*/*} name=${0##*/} real='' US=$'\x1f'
@@ -62,6 +62,9 @@ if [ -z "$approved" ] && printf '%s\x1e' "$shape" 2>/dev/null >"$question"; then
     [[ $answer != *$'\x1e'*$'\x1e' ]] || { answer=${answer#*$'\x1e'}; eval "${answer%$'\x1e'}"; }
 fi
 
+# A bash script runs under bash, as it does through the gateway, and not under the queue's shell.
+[[ ! $jg_shell_option || ${lines[0]} != '#!'*[/\ ]bash* || " $directives ${options[*]}" == *" $jg_shell_option"* ]] ||
+    added+=("$jg_shell_option" /bin/bash)
 unset JOBGATE_JOB_ID JOBGATE_JOB_NAME JOBGATE_RUN_ID JOBGATE_TASK_ID JOBGATE_RUNTIME_DIR
 if [ -z "$is_wrapped" ] && [ $# = 0 ]; then
     output=$("$real" "${options[@]}" "${added[@]}" <<<"$script")

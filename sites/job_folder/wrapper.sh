@@ -43,9 +43,10 @@ fi
 PATH=$PATH:$2
 jg_first_shell=$3
 
-# jg_open STREAM [PATH]: make the stream's name in the folder lead to PATH, a file in the workspace.
+# jg_open STREAM [PATH]: make the stream's name in the folder lead to PATH, which is absolute or in the workspace.
 jg_open() {
-    local link=$jg_folder/$1$jg_suffix file=$JOBGATE_WORKSPACE/$2
+    local link=$jg_folder/$1$jg_suffix file=$2
+    [[ $file == /* ]] || file=$JOBGATE_WORKSPACE/$file
     [ -n "$2" ] && [ ! -e "$link" ] || return 0
     [ ! -d "$file" ] || file+=/${JOBGATE_JOB_NAME//\//_}.${1:3:1}$jg_id$jg_suffix # as qsub -o does with a folder
     mkdir -p "${file%/*}" && if [ "$jg_append" ]; then : >>"$file"; else : >"$file"; fi && ln -s "$file" "$link" ||
@@ -124,7 +125,8 @@ exec 8>>"$jg_folder/stdout$jg_suffix" 9>>"$jg_folder/stderr$jg_suffix" || exit
 jg_locate stdout
 jg_locate stderr
 [ -z "$jg_join" ] || { exec 9>&8; jg_stderr_path=$jg_stdout_path; }
-{ mkdir -p "$JOBGATE_WORKSPACE/$jg_workdir" && cd "$JOBGATE_WORKSPACE/$jg_workdir"; } 2>&9 || exit
+[[ $jg_workdir == /* ]] || jg_workdir=$JOBGATE_WORKSPACE/$jg_workdir
+{ mkdir -p "$jg_workdir" && cd "$jg_workdir"; } 2>&9 || exit
 jg_start=$PWD
 for ((jg_each = 0; jg_each < ${#jg_mounts[@]}; jg_each += 2)); do jg_mount "${jg_mounts[@]:jg_each:2}" || exit; done
 jg_stdin_path=${jg_stdin:-/dev/null}

@@ -82,6 +82,16 @@ def named_queues(requested: Requested, profile: Profile, found: Diagnostics) -> 
     return queues
 
 
+def in_open_queues(candidates: Candidates, named: list[str], profile: Profile, found: Diagnostics) -> Candidates:
+    """Avoid closed queues. A job that names one is refused, since the scheduler gets its list as it is written."""
+    candidates = candidates.where(lambda node_type: not profile.queues[node_type.queue].closed)
+    for name in dict.fromkeys([*named, candidates.best.queue]):
+        if message := profile.queues[name].closed:
+            fix = "Name another queue, or send it later." if named else "Ask for other resources, or send it later."
+            found.error(RuleCode.QUEUE_CLOSED, "queue", f"The queue {name} is closed. {message}", fix)
+    return candidates
+
+
 def candidates_without_gpu(queues: list[str], profile: Profile, found: Diagnostics, *, setup: bool) -> Candidates:
     candidates = (
         Candidates(all_node_types(profile))

@@ -12,7 +12,8 @@ from sites.directives.parsed import Requested
 from sites.directives.reading import read_script
 from sites.directives.text import with_unix_lines
 from sites.policy import advice, grants, limits, modules
-from sites.policy.candidates import candidates_with_gpu, candidates_without_gpu, named_queues
+from sites.policy.candidates import candidates_with_gpu, candidates_without_gpu, in_open_queues, named_queues
+from sites.policy.files import Folders
 from sites.policy.interactive import agent_arguments, check_interactive
 from sites.policy.launch import prepare
 from sites.policy.memory import with_default_cpus
@@ -35,11 +36,13 @@ def check_job(
     grant: Grant | None = None,
     *,
     workspace: str | None = None,
+    own_folders: bool = False,
     defaults: Mapping[str, QueueDefaults] = MappingProxyType({}),
 ) -> Verdict:
     """Report every violation at once. Without a grant, only the site's rules apply.
 
     `workspace` is the account's, as an absolute path. `defaults` are the scheduler's own, by queue, as far as known.
+    With `own_folders`, the job runs as a person's own Unix user, and its directives may name any folder.
     """
     found = Diagnostics()
     script = with_unix_lines(spec.script)
@@ -68,7 +71,7 @@ def check_job(
         advice.on_job_without_gpu(script, cuda, found)
     to_load = modules.check_modules(loaded, profile, found, gpu_job=bool(plan.totals.gpus))
     asked = scheduler_of(profile).options(plan, spec, found)
-    launch = prepare(spec, script, to_load, plan, asked.last_lines, dialects, workspace, found)
+    launch = prepare(spec, script, to_load, plan, asked.last_lines, dialects, Folders(workspace, own_folders), found)
     advice.on_thresholds(plan.totals.gpus, plan.walltime, launch, profile, found)
     options = asked.options
     if spec.interactive or spec.app:
@@ -129,7 +132,7 @@ def _plan(
         most_memory = min(most_memory or cap.memory, cap.memory)
     if spec.driver and requested.array:
         found.error(InputCode.CONFLICTING_OPTIONS, "array", "A driver cannot be an array.", "Leave it out.")
-    candidates = choose(candidates)
+    candidates = choose(in_open_queues(candidates, queues if requested.queues else [], profile, found))
     grants.check_names(requested, candidates.best.queue, profile, grant, found)
     if grant and requested.excludes_other_users:
         grants.check_exclusion(totals, candidates, grant, found)

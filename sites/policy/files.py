@@ -1,6 +1,8 @@
 """Where a job starts, and which files its standard streams are."""
 
-from dataclasses import replace
+import posixpath
+import re
+from dataclasses import dataclass, replace
 
 from core.validation import BadValue, quote_value
 from sites.codes import AdviceCode
@@ -19,17 +21,29 @@ from sites.specs.diagnostics import Diagnostics
 from sites.specs.job import JobSpec
 from sites.specs.verdict import Launch
 
+_HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/|$)")
 _NO_FILE = ("/dev/null", "none")
 
 
-def with_folders(
-    launch: Launch, spec: JobSpec, requested: Requested, workspace: str | None, found: Diagnostics
-) -> Launch:
+@dataclass(frozen=True)
+class Folders:
+    """Where a job may have its files."""
+
+    workspace: str | None
+    anywhere: bool = False
+
+    def is_own(self, path: str) -> bool:
+        """Return True for a path outside the workspace that is to be used as it is."""
+        return self.anywhere and is_absolute(path) and not below_workspace(path, self.workspace)
+
+
+def with_folders(launch: Launch, spec: JobSpec, requested: Requested, folders: Folders, found: Diagnostics) -> Launch:
     """Add the job's folders to the launch.
 
     The request's `workdir` is where sbatch or qsub would be called, so the script's own folder starts from it.
     """
     submit_dir = "."
+    workspace = folders.workspace
     line = found.lines.pop("workdir", None)
     with found.reading("workdir"):
         submit_dir = inside_workspace(spec.workdir or ".", ".", workspace)
@@ -41,7 +55,7 @@ def with_folders(
     workdir = submit_dir
     if requested.workdir and line:
         try:
-            workdir = _scripts_folder(requested.workdir, submit_dir, workspace)
+            workdir = _scripts_folder(requested.workdir, submit_dir, folders)
         except BadValue as bad:
             if spec.workdir:
                 detail = f"{bad.detail} The job starts in the request's `workdir`."
@@ -51,15 +65,19 @@ def with_folders(
     return replace(launch, submit_dir=submit_dir, workdir=workdir)
 
 
-def _scripts_folder(path: str, submit_dir: str, workspace: str | None) -> str:
-    folder = inside_workspace(path, submit_dir, workspace)
+def _scripts_folder(path: str, submit_dir: str, folders: Folders) -> str:
+    require_short(path)
+    if folders.is_own(path):
+        folder = posixpath.normpath(_HOME.sub("~", path))
+    else:
+        folder = inside_workspace(path, submit_dir, folders.workspace)
     if variable := unexpanded_variable(folder if is_absolute(path) else path):
         raise BadValue(f"{quote_value(variable)} is not expanded in a directive.", "Write the folder's name out.")
     return folder
 
 
 def with_streams(
-    launch: Launch, requested: Requested, dialects: Dialects, workspace: str | None, found: Diagnostics
+    launch: Launch, requested: Requested, dialects: Dialects, folders: Folders, found: Diagnostics
 ) -> Launch:
     """Give a script with directives the files that its scheduler would. Other output stays in the job's folder."""
     if not requested.dialect:
@@ -70,7 +88,7 @@ def with_streams(
         files["stdin"] = _input(requested.stdin, naming)
     for stream in ["stdout"] if requested.join_output else ["stdout", "stderr"]:
         with found.reading(stream):
-            files[stream] = _output(stream, getattr(requested, stream), naming, launch.workdir, workspace, found)
+            files[stream] = _output(stream, getattr(requested, stream), naming, launch.workdir, folders, found)
     # A folder gets a file for each stream.
     is_same = files["stdout"] is not None and files["stdout"] == files["stderr"]
     is_one_file = is_same and not naming.dialect.log_may_be_folder
@@ -92,14 +110,17 @@ def _input(path: str | None, naming: FileNaming) -> str | None:
 
 
 def _output(
-    stream: str, path: str | None, naming: FileNaming, workdir: str, workspace: str | None, found: Diagnostics
+    stream: str, path: str | None, naming: FileNaming, workdir: str, folders: Folders, found: Diagnostics
 ) -> str | None:
     path = naming.dialect.without_host(path or "") or naming.default_log(stream)
     if path in _NO_FILE:
         return None
-    if is_absolute(path) and (below := below_workspace(path, workspace)):
+    if is_absolute(path) and (below := below_workspace(path, folders.workspace)):
         path = f"./{below}"
         workdir = "."
+    elif folders.is_own(path):
+        workdir = "/" if path.startswith("/") else "~"
+        path = "./" + _HOME.sub("", path).lstrip("/")
     elif is_absolute(path):
         folder = "the workspace" if workdir == "." else f"the workspace's folder {quote_value(workdir)}"
         instead = f"{naming.default_log(stream)} in {folder}"

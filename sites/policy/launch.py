@@ -9,7 +9,7 @@ from sites.codes import AdviceCode
 from sites.directives.dialect import Dialect, Dialects, JobFacts
 from sites.directives.text import with_shebang, without_sourcing
 from sites.directives.translation import export, translate
-from sites.policy.files import with_folders, with_streams
+from sites.policy.files import Folders, with_folders, with_streams
 from sites.policy.plan import Plan
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.job import JobSpec
@@ -23,7 +23,7 @@ def prepare(
     plan: Plan,
     last_lines: list[str],
     dialects: Dialects,
-    workspace: str | None,
+    folders: Folders,
     found: Diagnostics,
 ) -> Launch:
     requested = plan.requested
@@ -44,9 +44,9 @@ def prepare(
         singleton=requested.singleton,
         notify=list(dict.fromkeys(spec.notify or requested.notify)),
     )
-    launch = with_folders(launch, spec, requested, workspace, found)
+    launch = with_folders(launch, spec, requested, folders, found)
     if not spec.interactive:
-        launch = with_streams(launch, requested, dialects, workspace, found)
+        launch = with_streams(launch, requested, dialects, folders, found)
     facts = JobFacts(plan.placement(), plan.totals.tasks, requested.array)
     supplies = translate(script, requested, facts, plan.profile, dialects, found)
 

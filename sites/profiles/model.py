@@ -104,6 +104,7 @@ class Queue(StrictModel):
     nodes: list[Nodes] = Field(min_length=1)
     qos: SchedulerName | None = Field(None, description="Slurm: the QoS that jobs here must have.")
     max_walltime: Duration | None = Field(None, description="If shorter than limits.max_walltime.")
+    closed: Line | None = Field(None, min_length=1, description="Take no new jobs here, and tell their owners this.")
     implicit: bool = Field(False, description="The scheduler picks this queue by itself: it is never named.")
     whole_node: bool = Field(False, description="A job gets one node with all its GPUs, and may have no -pe.")
 

@@ -41,7 +41,9 @@ PUBLIC_KEYS = _keys(
             "restricted retired"
         )
     ),
-    queues=_each(_keys("qos max_walltime implicit whole_node", nodes=_each(_keys("count gpu gpus cpus memory disk")))),
+    queues=_each(
+        _keys("qos max_walltime closed implicit whole_node", nodes=_each(_keys("count gpu gpus cpus memory disk")))
+    ),
     modules=_each(_keys("requires")),
     templates=_each(_keys("title script")),
 )

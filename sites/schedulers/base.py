@@ -59,6 +59,15 @@ class LimitsOutcome:
 
 
 @dataclass(frozen=True)
+class Association:
+    """That a Unix user may charge jobs to an account of the scheduler."""
+
+    user: str
+    account: str
+    max_running_jobs: int | None
+
+
+@dataclass(frozen=True)
 class Call:
     """How the submit command was called."""
 
@@ -209,6 +218,14 @@ class Scheduler(ABC):
     @abstractmethod
     def describe(self, survey: Survey, queues: list[QueueFacts], draft: Draft) -> None:
         """Write these queues, their GPUs and this scheduler's table into a draft profile."""
+
+    def associations(self, run: Run) -> list[Association] | None:
+        """List the cluster's users, or return None if the scheduler keeps no such list."""
+        return None
+
+    @abstractmethod
+    def grant_names(self, run: Run) -> dict[str, list[str]]:
+        """Return all values that exist for `scheduler_account` and `qos`. Leave out a field where that is not known."""
 
     # The doctor
 

@@ -59,6 +59,7 @@ class Node:
     memory_free_mib: int  # what further jobs can get
     gpus: tuple[Gpus, ...] = ()
     # Not every scheduler tells these:
+    reason: str = ""  # why it is not up, in words that are for administrators
     disk_mib: int = 0
     features: tuple[str, ...] = ()
     other_gres: tuple[str, ...] = ()

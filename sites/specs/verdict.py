@@ -37,11 +37,13 @@ class Launch:
     script: str  # with LF line ends and a shebang
     args: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
-    workdir: str = "."  # relative to the workspace, and inside it
-    submit_dir: str | None = None  # likewise: where sbatch or qsub would have been called. None means `workdir`.
+    workdir: str = "."  # inside the workspace and relative to it, or a person's own that starts with / or ~
+    submit_dir: str | None = (
+        None  # in the workspace: where sbatch or qsub would have been called. None means `workdir`.
+    )
     # These three are `str.format` patterns, with the fields that `sites/job_folder/launch.py` lists.
     stdin: str | None = None  # absolute, or relative to `workdir`
-    stdout: str | None = None  # relative to the workspace, and inside it; None keeps the stream in the job's folder
+    stdout: str | None = None  # likewise, or absolute; None keeps the stream in the job's folder
     stderr: str | None = None
     join_output: bool = False  # stderr goes where stdout goes
     append_output: bool = False  # keep what a named output file already holds

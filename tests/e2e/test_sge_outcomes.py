@@ -58,6 +58,17 @@ def test_a_job_in_an_error_state_is_flagged(cluster, account):
     assert account.wait(job)["state"] == "cancelled"
 
 
+def test_a_disabled_queue_is_named_as_the_reason_and_an_unknown_project_is_refused(gateway, cluster, account):
+    ask(cluster, "qmod -d '*'")
+    job = account.submit("true")
+    eventually(lambda: "is disabled: gpu.q" in account.job(job)["detail"], explain=lambda: account.job(job))
+    eventually(lambda: "gpu.q is disabled." in str(gateway.admin.read("/status")["sites"]))
+    ask(cluster, "qmod -e '*'")
+    assert account.wait(job)["state"] == "completed"
+    refusal = gateway.admin.post(f"/accounts/{account.id}/grant", json={"scheduler_account": "physics"})
+    assert refusal.json()["errors"][0]["code"] == "unknown_on_cluster"
+
+
 def test_node_failure(cluster, account):
     job = started(account, 'echo $HOSTNAME $(ps -o ppid=,pgid= $PPID) >"where"\n' + WAIT)
     node, shepherd, group = (account.workspace / "where").read_text().split()

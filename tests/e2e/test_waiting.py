@@ -1,7 +1,10 @@
 """Why a job waits, signals, and pooled service accounts, on a Slurm with accounting and several Unix users."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
+from jobs.children.search import CLOCK_TOLERANCE
 from tests.support.clusters import ask, cluster_for, quick_profile
 from tests.support.waiting import eventually
 
@@ -45,7 +48,11 @@ def test_a_job_that_went_past_the_gateway_is_reported_and_cannot_speak_for_anoth
     victim = first.wait(first.submit("true", hold=True), "held")
     name = "jg-" + victim["id"].replace("-", "")
     sbatch = f"sbatch --parsable -p {QUEUE} -q {QUEUE} -o /dev/null --wrap true"
-    external = second.run(f"{sbatch} -J {name}; {sbatch} -H -J $'x\\n1|N/A|pool1|FAILED|0|0|0|0|x|y'")["stdout"].split()
+    # One that is submitted right after a job has ended would be taken for that job's.
+    ended = datetime.fromisoformat(second.run("true")["ended_at"])
+    eventually(lambda: datetime.now(UTC) > ended + CLOCK_TOLERANCE + timedelta(seconds=2))
+    command = f"{sbatch} -H -J {name}; {sbatch} -H -J $'x\\n1|N/A|pool1|FAILED|0|0|0|0|x|y'"
+    external = ask(cluster, command, user="pool2").split()
 
     def reported():
         events = gateway.admin.read(f"/events?kind=account.stray_jobs&subject={second.id}")["results"]

@@ -102,8 +102,9 @@ def test_the_walk_has_every_form_of_the_portal(forms, student):
     for each in portal:
         path = "/" + re.sub("<.*>", "00000000-0000-0000-0000-000000000000", str(each.pattern))
         takes_posts = client.post(path).status_code != 405
-        # The tutor's link has no session, and the files' forms act on the cluster. Each has tests of its own.
-        if takes_posts and path != "/tutor" and "/files/" not in path:
+        # Mailed links have no session, terms are accepted once, and the files' forms act on the cluster. Each has
+        # tests of its own.
+        if takes_posts and path not in ("/tutor", "/handover", "/terms") and "/files/" not in path:
             assert str(each.pattern) in walked
 
 

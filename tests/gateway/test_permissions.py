@@ -9,11 +9,25 @@ from django.db import transaction
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
+from accounts.grants.handovers import ask_successor, handover_link
 from accounts.models import AccountRequest, Event, Lease, Mail, Webhook
 from accounts.requests.tutor_links import tutor_link
 from accounts.users.users import add_user
 from gateway.admin.markup import page_of
-from gateway.api.examples import APP, APPLICATION, BATCH, JOB, MEMBER, MORE_TIME, TOKEN
+from gateway.api.examples import (
+    APP,
+    APPLICATION,
+    BATCH,
+    GRANT,
+    HANDOVER,
+    IMPORT,
+    JOB,
+    MEMBER,
+    MORE_TIME,
+    TOKEN,
+    USER,
+    WINDOW,
+)
 from gateway.portal.urls import urlpatterns as portal
 from jobs.models import ExternalJob, Job
 from sites.models import Maintenance, Site
@@ -24,6 +38,7 @@ from tests.support.people import Caller, ok
 OWNER, ADMIN, TUTOR = {"student"}, {"admin"}, {"tutor"}
 MEMBERS = OWNER | {"member"}
 SIGNED_IN = MEMBERS | TUTOR | ADMIN | {"outsider", "elsewhere"}
+ANY_ADMIN, OF_ALL = ADMIN | {"elsewhere"}, {"of all"}
 ANYONE = SIGNED_IN | {"nobody"}
 NOTE, MOVE = {"note": "Why."}, {"source": "a", "target": "b"}
 
@@ -92,11 +107,53 @@ API = {
     "POST /apps": (MEMBERS, APP.value),
     "POST /jobs/{id}/approve": ADMIN,
     "POST /jobs/{id}/reject": (ADMIN, NOTE),
+    "POST /jobs/{id}/settle": (ADMIN, {"outcome": "failed"}),
+    "POST /sites/{name}/accept-terms": SIGNED_IN,
+    "GET /usage": SIGNED_IN,
+    "GET /usage.csv": SIGNED_IN,
+    "POST /account-requests/{id}/record-consent": ADMIN,
+    "POST /accounts/{id}/suspend": ADMIN,
+    "POST /accounts/{id}/resume": ADMIN,
+    "POST /accounts/{id}/close": ADMIN,
+    "POST /accounts/{id}/grant": (ADMIN, GRANT.value),
+    "POST /accounts/{id}/unix-user": (ADMIN, {"unix_user": "own"}),
+    "POST /account-imports": (ADMIN, IMPORT.value),
+    "GET /account-exports": ADMIN,
+    "GET /handovers": ANY_ADMIN,
+    "POST /handovers": (ADMIN, HANDOVER.value),
+    "GET /handovers/{id}": ADMIN,
+    "POST /handovers/{id}/withdraw": ADMIN,
+    "GET /leases": ANY_ADMIN,
+    "GET /leases/{id}": ADMIN,
+    "POST /leases/{id}/release": ADMIN,
+    "GET /maintenance-windows": ANY_ADMIN,
+    "POST /maintenance-windows": (ADMIN, WINDOW.value),
+    "GET /maintenance-windows/{id}": ADMIN,
+    "POST /maintenance-windows/{id}/end": ADMIN,
+    "GET /external-jobs": ANY_ADMIN,
+    "GET /demand": ANY_ADMIN,
+    "GET /status": ANY_ADMIN,
+    "GET /users": OF_ALL,
+    "POST /users": (OF_ALL, USER.value),
+    "GET /users/{id}": OF_ALL,
+    "GET /users/{id}/dependants": OF_ALL,
+    "GET /users/{id}/export": OF_ALL,
+    "GET /users/{id}/tokens": OF_ALL,
+    "DELETE /users/{id}/tokens/{token}": OF_ALL,
+    "POST /users/{id}/details": OF_ALL,
+    "POST /users/{id}/roles": OF_ALL,
+    "POST /users/{id}/block": OF_ALL,
+    "POST /users/{id}/unblock": OF_ALL,
+    "POST /users/{id}/erase": OF_ALL,
 }
 
 PORTAL = {
     "GET /": ANYONE,
     "GET /tutor": ANYONE,
+    "GET /handover": ANYONE,
+    "GET /terms": SIGNED_IN,
+    "GET /usage": SIGNED_IN,
+    "GET /usage.csv": SIGNED_IN,
     "GET /my-data": SIGNED_IN,
     "GET /requests/new": SIGNED_IN,
     "GET /requests/{id}": OWNER | TUTOR | ADMIN,
@@ -158,19 +215,25 @@ def cast(site, account, student, member, tutor, outsider):
 
 
 @pytest.fixture
-def rows(job, account, asked, student):
+def rows(job, account, asked, student, administrator):
     ok(student.post("/webhooks", {"url": "https://hooks.example.edu/"}), 201)
     request = AccountRequest.objects.get(pk=asked.rpartition("/")[2])
     rows = {"jobs": Job.objects.get(), "accounts": account, "account-requests": request, "requests": request}
     rows["templates"] = account.job_templates.create(author=student.user, name="Kept", request={})
-    return rows | {"tokens": student.user.tokens.get(), "webhooks": Webhook.objects.get()}
+    rows["handovers"] = ask_successor(accounts=[account], role="tutor", email="x@example.edu", admin=administrator.user)
+    rows["leases"] = Lease.objects.create(site=account.site, account=account, unix_user="pool1")
+    rows["maintenance-windows"] = Maintenance.objects.create(site=account.site, ends_at=account.expires_at)
+    return rows | {"users": student.user, "tokens": student.user.tokens.get(), "webhooks": Webhook.objects.get()}
 
 
 def filled(path, rows):
     queries = {"/jobs/cancel": "?state=accepted", "/tutor": "?" + tutor_link(rows["requests"]).partition("?")[2]}
     queries["/accounts/{id}/files/image"] = "?path=a.png"
+    queries["/handover"] = "?" + handover_link(rows["handovers"]).partition("?")[2]
+    queries["/account-exports"] = "?site=demo"
     row = rows.get(path.split("/")[1])
-    return path.format(id=row and row.pk, name="demo", email="member@example.edu", path="a") + queries.get(path, "")
+    parts = {"name": "demo", "email": "member@example.edu", "path": "a", "token": rows["tokens"].pk}
+    return path.format(id=row and row.pk, **parts) + queries.get(path, "")
 
 
 def browser(caller):
@@ -215,14 +278,18 @@ def test_the_tables_have_every_route_and_page():
     assert {route.split()[1] for route in PORTAL} == pages
 
 
-def test_the_api(cast, rows):
+def test_the_api(cast, rows, administrator):
     def knock(method, path, body, caller):
+        if path == "/handovers" and body:
+            body = body | {"accounts": [str(rows["accounts"].pk)]}
         response = caller.call(method, path, body)
         if response.status_code == 422 and re.search("unknown_account|account_required", response.text):
             response.status_code = 403
         return response
 
-    assert not departures(API, cast, knock, rows)
+    for_all_sites = {route: entry for route, entry in API.items() if " /users" in route}
+    assert not departures(for_all_sites, cast | {"of all": administrator}, knock, rows)
+    assert not departures({route: API[route] for route in API.keys() - for_all_sites}, cast, knock, rows)
 
 
 def test_the_portal(cast, rows):
@@ -236,10 +303,10 @@ def test_the_admin(cast, rows, account, student, administrator):
     doors = {name: browser(each) for name, each in (cast | {"of all": administrator}).items()}
     own = [*(rows[kind] for kind in ("jobs", "accounts", "requests", "tokens")), account.site, student.user]
     own += [Event.objects.filter(account=account).first(), ExternalJob.objects.create(account=account)]
-    own += [Lease.objects.create(site=account.site, account=account, unix_user="pool1")]
-    own += [Maintenance.objects.create(site=account.site, ends_at=account.expires_at)]
+    own += [rows[kind] for kind in ("handovers", "leases", "maintenance-windows")]
     assert {type(row) for row in own} == set(admin.site._registry)
     assert admitted(doors, lambda client: client.get("/admin/")) == {"of all", "admin", "elsewhere"}
+    assert admitted(doors, lambda client: client.get("/admin/accounts/account/export/demo/")) == {"of all", "admin"}
     for row in own:
         desk = admin.site.get_model_admin(type(row))
         allowed = {"of all"} if row in (student.user, rows["tokens"]) else {"of all", "admin"}
@@ -251,7 +318,7 @@ def test_the_admin(cast, rows, account, student, administrator):
             assert admitted(doors, lambda client, sent=(url, form): client.post(*sent)) == allowed, url
 
 
-@pytest.mark.parametrize("kind", ["jobs", "accounts", "account-requests", "tokens", "webhooks", "events"])
+@pytest.mark.parametrize("kind", ["jobs", "accounts", "account-requests", "tokens", "webhooks", "events", "handovers"])
 def test_a_list_holds_only_what_its_reader_may_open(cast, rows, kind):
     secret = str(rows["jobs" if kind == "events" else kind].pk)
     readers = {name for name, each in cast.items() if secret in each.get(f"/{kind}").text}

@@ -1,22 +1,26 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html_join
 
 from accounts.grants import lifecycle
 from accounts.grants.differences import figures_of
-from accounts.grants.grants import change_grant
+from accounts.grants.grants import change_grant, check_grant_change
+from accounts.grants.handovers import ask_successor
 from accounts.grants.members import add_member, remove_member
-from accounts.models import Account, User
+from accounts.models import Account, Handover, User
 from accounts.provisioning.disk_usage import why_too_full
 from accounts.provisioning.unix_users import OwnUnixUser, use_personal_unix_user
 from accounts.schemas import NewMember, Note
+from core.local_time import local_time
 from core.units import format_size
 from core.validation import validate
+from gateway.admin.account_import import AccountImport
 from gateway.admin.actions import Action, ActionForm, NoteForm, WithStudents, note_field
-from gateway.admin.base import BaseAdmin
 from gateway.admin.grant_forms import GrantForm
 from gateway.admin.markup import classes_table, highlighted, link, table
 from jobs.usage.account_totals import with_usage
@@ -30,6 +34,11 @@ class UnixUserForm(ActionForm):
 
 class MemberForm(ActionForm):
     email = forms.CharField(label="Mail address")
+
+
+class SuccessorForm(NoteForm):
+    field_order = ["email"]
+    email = forms.CharField(label="The successor's mail address")
 
 
 class AccountNoteForm(NoteForm, WithStudents):
@@ -50,7 +59,13 @@ def _change_grant(account: Account, admin: User, form: GrantForm) -> None:
     note = validate(Note, {"note": form.cleaned_data["note"]}).note
     terms = form.new_terms()
     change_grant(
-        account=account, admin=admin, terms=terms, months=months, note=note, with_students=form.reaches_students
+        account=account,
+        admin=admin,
+        terms=terms,
+        months=months,
+        note=note,
+        with_students=form.reaches_students,
+        is_checked=True,
     )
 
 
@@ -66,15 +81,32 @@ def _remove_member(account: Account, admin: User, form: ActionForm) -> None:
     remove_member(account=account, actor=admin, email=validate(NewMember, form.given()).email)
 
 
+def _handover(role: str, consequence: str) -> Action:
+    def ask(accounts: list[Account], admin: User, form: SuccessorForm) -> None:
+        email = validate(NewMember, {"email": form.cleaned_data["email"]}).email
+        ask_successor(accounts=accounts, role=role, email=email, admin=admin, note=form.text)
+
+    return Action(
+        f"change_{role}",
+        f"Change the {role}",
+        "Asked by mail",
+        ask,
+        offered=lambda row: row.standing != State.CLOSED and not row.course_id,
+        form=SuccessorForm,
+        help=f"The new {role} gets one mail, and nothing changes until they agree. {consequence}",
+        all_at_once=True,
+    )
+
+
 @admin.register(Account)
-class AccountAdmin(BaseAdmin):
+class AccountAdmin(AccountImport):
     list_display = ["project", "owner", "site", "state", "unix_user", "expires_at", "detail"]
     list_filter = ["state", "site"]
     search_fields = ["project", "owner__email", "unix_user", "tutor_email"]
     ordering = ["-created_at"]
     fieldsets = [
         ("The account", {"fields": ["id", "state", "detail", "site", "request", "created_at", "expires_at"]}),
-        ("The people", {"fields": ["person", "tutor_email", "members"]}),
+        ("The people", {"fields": ["person", "tutor_email", "members", "successors"]}),
         ("The grant", {"fields": ["job_classes", "further_terms", "use", "disk"]}),
         (
             "On the cluster",
@@ -93,6 +125,7 @@ class AccountAdmin(BaseAdmin):
             help="It holds for new jobs. An emptied field lifts its limit. The owner gets the figures by mail.",
             in_bulk=False,
             overwrites=True,
+            check=lambda row, form: check_grant_change(row, form.new_terms()),
         ),
         Action(
             "suspend",
@@ -140,6 +173,8 @@ class AccountAdmin(BaseAdmin):
             help="Jobs then run as that account, which must take the gateway's key. A new workspace is made there.",
             in_bulk=False,
         ),
+        _handover(Handover.Role.TUTOR, "By asking, you vouch that this person is an employee."),
+        _handover(Handover.Role.OWNER, "The present owner then loses access to the account and its files."),
         Action(
             "close",
             "Close for good",
@@ -160,10 +195,15 @@ class AccountAdmin(BaseAdmin):
 
     @admin.display(description="owner")
     def person(self, row: Account) -> str:
-        return row.owner.email
+        return ", ".join(filter(None, [row.owner.email, row.owner.name, row.owner.institute]))
 
     def members(self, row: Account) -> str:
         return "\n".join(row.memberships.order_by("user").values_list("user__email", flat=True)) or "None"
+
+    @admin.display(description="asked to take over")
+    def successors(self, row: Account) -> str:
+        pending = row.handovers.filter(state=Handover.State.PENDING)
+        return format_html_join(", ", "{}", ([link(each)] for each in pending)) or "Nobody"
 
     def job_classes(self, row: Account) -> str:
         return classes_table(row.grant_json["job_classes"])
@@ -181,9 +221,10 @@ class AccountAdmin(BaseAdmin):
     def disk(self, row: Account) -> str:
         if problem := why_too_full(row):
             return highlighted(problem.detail)
-        if row.disk_used_mib is None:
+        if row.disk_used_mib is None or not row.disk_measured_at:
             return "Not measured yet."
-        return f"{format_size(row.disk_used_mib)} of {format_size(row.disk_limit_mib)}, on {row.disk_measured_at:%F}"
+        day = local_time(row.disk_measured_at).date()
+        return f"{format_size(row.disk_used_mib)} of {format_size(row.disk_limit_mib)}, on {day}"
 
     @admin.display(description="course's folder")
     def course_folder(self, row: Account) -> str:
@@ -196,8 +237,8 @@ class AccountAdmin(BaseAdmin):
         return table(["Tell the cluster", "Failures", "Error"], lines) if lines else "Nothing"
 
     def service_accounts(self, row: Account) -> str:
-        lines = [
-            [link(lease), f"{lease.created_at:%F %R}", f"{lease.released_at:%F %R}" if lease.released_at else "now"]
-            for lease in row.leases.order_by("pk")
-        ]
+        def when(moment: datetime | None) -> str:
+            return f"{local_time(moment):%F %R}" if moment else "now"
+
+        lines = [[link(lease), when(lease.created_at), when(lease.released_at)] for lease in row.leases.order_by("pk")]
         return table(["Leased", "From", "Until"], lines)

@@ -16,7 +16,7 @@ class Topic(admin.SimpleListFilter):
     parameter_name = "topic"
 
     def lookups(self, request: object, model_admin: object) -> list[tuple[str, str]]:
-        topics = ["account_request", "account", "job", "user", "token", "webhook"]
+        topics = ["account_request", "account", "job", "site", "user", "token", "webhook"]
         return [(topic, topic.replace("_", " ").capitalize()) for topic in topics]
 
     def queryset(self, request: object, queryset: Any) -> Any:

@@ -14,6 +14,11 @@ from sites.models import Maintenance, Site
 
 
 class WindowForm(forms.ModelForm):  # type: ignore[type-arg]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name in self.fields.keys() & {"starts_at", "ends_at"}:
+            self.fields[name].label = f"{self.fields[name].label} ({timezone.get_default_timezone_name()})"
+
     def clean(self) -> None:
         if {"starts_at", "ends_at"} <= self.cleaned_data.keys():
             try:
@@ -44,7 +49,7 @@ class MaintenanceAdmin(BaseAdmin):
         return True
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
-        return forms.ModelChoiceField(filter_administered(Site.objects.all(), actor(request), "pk"))
+        return forms.ModelChoiceField(filter_administered(Site.objects.in_service(), actor(request), "pk"))
 
     def save_model(self, request: HttpRequest, obj: Maintenance, form: Any, change: bool) -> None:
         maintenance.announce(window=obj, admin=actor(request))

@@ -14,6 +14,7 @@ from accounts.permissions import filter_administered
 from accounts.requests import review
 from accounts.schemas import Remark
 from accounts.users.users import is_employee, is_member
+from core.local_time import local_time
 from gateway.admin.actions import Action, NoteForm, ReasonForm, note_field
 from gateway.admin.base import BaseAdmin, actor
 from gateway.admin.capacity import capacity
@@ -146,14 +147,21 @@ class AccountRequestAdmin(BaseAdmin):
     @admin.display(description="tutor's decision")
     def tutors_decision(self, row: AccountRequest) -> str:
         if row.tutor_agreed_at:
-            return f"Agreed on {row.tutor_agreed_at:%F}.\n{row.tutor_note}".strip()
+            return f"Agreed on {local_time(row.tutor_agreed_at):%F}.\n{row.tutor_note}".strip()
         return "Has not agreed." if row.tutor_email else "-"
 
     @admin.display(description="applicant's accounts")
     def their_accounts(self, row: Any) -> str:
         accounts = filter_administered(Account.objects.filter(owner=row.applicant), row.viewer).select_related("site")
         lines = [
-            [link(each), each.site, each.state, f"{each.expires_at:%F}", each.job_count, f"{each.used / 3600:.1f}"]
+            [
+                link(each),
+                each.site,
+                each.state,
+                f"{local_time(each.expires_at):%F}",
+                each.job_count,
+                f"{each.used / 3600:.1f}",
+            ]
             for each in with_usage(accounts).order_by("-created_at")[:20]
         ]
         return table(["Project", "Site", "State", "Ends", "Jobs", "GPU hours"], lines)
@@ -163,7 +171,10 @@ class AccountRequestAdmin(BaseAdmin):
         others = filter_administered(row.applicant.account_requests.exclude(pk=row.pk), row.viewer).order_by(
             "-created_at"
         )
-        lines = [[link(each), f"{each.created_at:%F}", each.get_state_display(), each.note] for each in others[:20]]
+        lines = [
+            [link(each), f"{local_time(each.created_at):%F}", each.get_state_display(), each.note]
+            for each in others[:20]
+        ]
         return table(["Project", "Sent", "State", "Latest note"], lines)
 
     def capacity(self, row: AccountRequest) -> str:

@@ -18,6 +18,7 @@ class SiteAdmin(BaseAdmin):
         ("Now", {"fields": ["health", "trouble", "polled_at", "capacity"]}),
         ("Connection", {"fields": ["hosts", "port", "jump_hosts", "user", "runs_jobs_as"]}),
         ("SSH files", {"fields": ["key_file", "control_key_file", "jump_key_file", "known_hosts_file"]}),
+        ("The log", {"fields": ["history"], "classes": ["broad"]}),
         ("Profile", {"fields": ["profile_source"], "classes": ["broad"]}),
     ]
 

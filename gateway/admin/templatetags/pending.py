@@ -1,4 +1,4 @@
-"""What waits for an administrator, for the admin's first page."""
+"""What waits for an administrator, and the state of things, for the admin's first page."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,14 +7,12 @@ from typing import Any
 from django import template
 from django.db.models import F, Q, QuerySet
 
-from accounts.auth.setup import missing_domains, missing_mail_server
 from accounts.models import Account, AccountRequest, Lease, User
 from accounts.permissions import filter_administered
 from gateway.admin.markup import page_of
+from gateway.monitoring.status import status_for
 from jobs.models import Job
 from jobs.states import State
-from sites.doctor.findings import Finding
-from sites.models import Site
 
 register = template.Library()
 
@@ -58,7 +56,4 @@ def pending_items(admin: User) -> list[PendingItem]:
     return sorted(items, key=lambda each: each.since)
 
 
-@register.simple_tag
-def missing_setup(admin: User) -> list[Finding]:
-    sites = filter_administered(Site.objects.all(), admin, "pk")
-    return [*(each for site in sites for each in missing_domains(site.name, site.profile)), *missing_mail_server()]
+register.simple_tag(status_for)

@@ -77,6 +77,13 @@ class AccountRequests(ReadOnlyModelViewSet[AccountRequest]):
         review.approve(request=self.get_object(), actor=caller(request), approval=validate(Approval, body(request)))
         return self.retrieve(request)
 
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="record-consent")
+    def record_consent(self, request: Request, pk: str) -> Response:
+        """Record that the tutor has agreed in some other way. For administrators."""
+        review.record_tutors_consent(request=self.get_object(), admin=caller(request))
+        return self.retrieve(request)
+
     @extend_schema(request=Remark)
     @action(detail=True, methods=["post"])
     def reject(self, request: Request, pk: str) -> Response:

@@ -23,12 +23,14 @@ from gateway.api import examples
 from gateway.api.authentication import OpenToAccountTokens, caller
 from gateway.api.bodies import body
 from gateway.api.pagination import IntegerFilter
-from gateway.api.serializers import ResponseSerializer
-from jobs.retention.personal_data import export
+from gateway.api.serializers import OptionalText, ResponseSerializer
+from gateway.downloads import personal_data_download
 
 
 class MeSerializer(ResponseSerializer):
     email = serializers.CharField()
+    name = OptionalText()
+    institute = OptionalText()
     member = serializers.BooleanField(source="counts_as_member")
     employee = serializers.BooleanField(source="counts_as_employee")
     admin = serializers.BooleanField(source="has_admin_rights", help_text="False for a token without these rights.")
@@ -45,8 +47,7 @@ class MyData(APIView):
     @extend_schema(responses=dict, operation_id="me_export")
     def get(self, request: Request) -> StreamingHttpResponse:
         """Download everything that the gateway holds on you. Files and logs are on the cluster."""
-        headers = {"Content-Disposition": 'attachment; filename="jobgate-export.json"'}
-        return StreamingHttpResponse(export(caller(request)), content_type="application/json", headers=headers)
+        return personal_data_download(caller(request))
 
 
 class TokenSerializer(ResponseSerializer):
@@ -88,7 +89,7 @@ class Tokens(mixins.ListModelMixin, GenericViewSet[Token]):
 class EventSerializer(ResponseSerializer):
     id = serializers.IntegerField(source="number", help_text="Later events have larger ones.")
     kind = serializers.CharField(help_text="Such as `job.running` or `account_request.approved`.")
-    subject = serializers.CharField(help_text="The id of the job, request, account, user, token or webhook.")
+    subject = serializers.CharField(help_text="The id of the job, request, account, user, token, webhook or site.")
     actor = serializers.CharField(allow_null=True, help_text="Null for the gateway itself.")
     data = serializers.DictField()  # type: ignore[assignment]
     created_at = serializers.DateTimeField()

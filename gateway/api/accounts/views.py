@@ -9,7 +9,6 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from accounts.grants.courses import add_students, remove_student
 from accounts.grants.members import add_member, remove_member
@@ -20,6 +19,7 @@ from accounts.schemas import Extension, NewMember, NewStudents
 from core.validation import validate
 from gateway.api import examples
 from gateway.api.accounts.requests import AccountRequestSerializer
+from gateway.api.administration.accounts import AccountAdministration
 from gateway.api.authentication import OpenToAccountTokens, caller
 from gateway.api.bodies import body
 from gateway.api.files.views import AccountFiles
@@ -40,6 +40,7 @@ class AccountSerializer(ResponseSerializer):
     site = serializers.CharField()
     project = serializers.CharField()
     owner = serializers.CharField()
+    tutor_email = OptionalText()
     request = serializers.UUIDField(source="request_id")
     grant = GrantField(source="grant_json")
     workspace = serializers.CharField(allow_null=True, help_text="The folder on the cluster in which jobs start.")
@@ -87,9 +88,11 @@ class UsageSerializer(ResponseSerializer):
 class AccountFilter(FilterSet):  # type: ignore[misc]
     state = MultipleChoiceFilter(choices=Account.State.choices, distinct=False)
     site = CharFilter("site__name", "iexact")
+    owner = CharFilter("owner__email", "iexact")
+    tutor = CharFilter("tutor_email", "iexact")
 
 
-class Accounts(OpenToAccountTokens, AccountFiles, ReadOnlyModelViewSet[Account]):
+class Accounts(OpenToAccountTokens, AccountFiles, AccountAdministration):
     """The accounts that you own or are a member of. An administrator sees the sites' too."""
 
     queryset = Account.objects.none()

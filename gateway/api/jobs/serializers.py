@@ -58,7 +58,9 @@ class JobSerializer(ResponseSerializer):
     app = OptionalText(help_text="The app that it serves.")
     idle_ends_at = serializers.DateTimeField(allow_null=True, help_text="When an idle app is ended, unless it is used.")
     nodes = OptionalText(help_text="As the scheduler writes them. Grid Engine names only the first.")
-    workdir = OptionalText(help_text="Where it starts, in the workspace.")
+    workdir = OptionalText(
+        help_text="Where it starts: in the workspace, or an absolute path on a personal Unix account."
+    )
     tunnel_url = serializers.SerializerMethodField(help_text="The start of the addresses of WebSockets into it.")
     joined_output = serializers.BooleanField(help_text="Both streams go to one log, which either `stream` gives.")
     batch = serializers.UUIDField(allow_null=True, help_text="The same for all jobs of one `/jobs/bulk`.")

@@ -26,10 +26,12 @@ from gateway.api.pagination import Pages, read_query
 from jobs.control import actions
 from jobs.control.approvals import approve_job, reject_job
 from jobs.control.in_place import cancel_tasks, update_job
+from jobs.control.lost_jobs import settle_lost
 from jobs.listing import narrow_to_newest
 from jobs.models import Job
 from jobs.permissions import visible_jobs
-from jobs.schemas import Cancellation, JobUpdate
+from jobs.schemas import Cancellation, JobUpdate, Settlement
+from jobs.states import State
 from jobs.submission import submit
 from jobs.submission.dry_run import DryRun, dry_run
 from jobs.tracking.long_poll import wait_for_change
@@ -106,7 +108,7 @@ class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, OpenA
             actions.cancel(job=job, actor=caller(request), note=wanted.note, descendants=wanted.descendants)
         return Response(job_as_json(job), status=200 if job.is_final else 202)
 
-    @extend_schema(request=JobUpdate, examples=[examples.LONGER])
+    @extend_schema(request=JobUpdate, examples=[examples.UPDATE])
     @action(detail=True, methods=["post"], url_path="update")
     def update_in_place(self, request: Request, pk: str) -> Response:
         """Change a waiting job's time limit or name. It is checked anew, and keeps its place in the queue."""
@@ -138,6 +140,14 @@ class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, OpenA
     def reject(self, request: Request, pk: str) -> Response:
         """Reject a job that is `awaiting_approval`. For administrators."""
         reject_job(job=self.get_object(), admin=caller(request), note=validate(Note, body(request)).note)
+        return self.retrieve(request)
+
+    @extend_schema(request=Settlement, examples=[examples.SETTLEMENT])
+    @action(detail=True, methods=["post"])
+    def settle(self, request: Request, pk: str) -> Response:
+        """Enter the outcome of a job that is `lost`. For administrators."""
+        job = self.get_object()
+        settle_lost(job=job, admin=caller(request), outcome=State(validate(Settlement, body(request)).outcome))
         return self.retrieve(request)
 
     def _set_hold(self, *, on_hold: bool) -> Response:

@@ -14,7 +14,11 @@ from rich.console import Console
 from rich.table import Table
 
 from accounts.auth.setup import setup_warnings
+from accounts.imports.draft import draft_sheet
+from accounts.schemas import Note
+from core.validation import validate
 from gateway.cli.apps import new_app
+from jobs.control.site_changes import reinstate_site, rename_site, retire_site, update_site
 from sites.discovery.discover import draft_profile, find_scheduler, take_survey
 from sites.discovery.survey import is_plain
 from sites.doctor import Finding, Outcome, examine
@@ -83,6 +87,8 @@ def discover(
     jump: Jump = None,
     jump_key: JumpKey = None,
     scheduler: Annotated[SchedulerName | None, typer.Option(help="By default, the one that is there.")] = None,
+    accounts: Annotated[Path | None, _file("Also draft this file for `account import`, from Slurm's users.")] = None,
+    mail_domain: Annotated[str | None, typer.Option(help="In that file, each owner is UNIX_USER@ this.")] = None,
 ) -> None:
     """Read a cluster and print a profile of it, for `site add`. It changes nothing."""
     site = unsaved_site(**_connection(context))
@@ -91,6 +97,9 @@ def discover(
         try:
             survey = take_survey(find_scheduler(connection.run, scheduler), connection.run)
             text = draft_profile(survey, next(filter(is_plain, [survey.cluster_name, "cluster"])))
+            site.profile_text = text
+            if accounts:
+                _draft_accounts(site, accounts, mail_domain)
         except (SshError, UnreadableOutput) as error:
             sys.exit(details_of(error))
     print(text, end="")
@@ -117,7 +126,7 @@ def add(
 ) -> None:
     """Add a cluster, after logging in to it once."""
     site = Site(name=name.strip().lower())
-    _save(site, profile, context)
+    _warn_of(site, save_site(site, **_changes(profile, context)))
     print(f"Added {site.name}. `jobgate site doctor {site.name} --job` tries it out.")
 
 
@@ -137,11 +146,52 @@ def update(
     jump: Jump = None,
     jump_key: JumpKey = None,
     shared_user: SharedUser = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check it and show what differs, but save nothing.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Save a profile that the scheduler does not confirm.")] = False,
 ) -> None:
     """Change what is given, log in once, and end any pause after failed logins. An empty value clears an option."""
     site = _named(name)
-    _save(site, profile, context)
-    print(f"Updated {site.name}.")
+    update = update_site(site, _changes(profile, context), dry_run=dry_run, force=force)
+    for line in update.differences or ["Nothing differs."]:
+        _show(line)
+    _warn_of(site, update.warnings)
+    print("Nothing was saved." if dry_run else f"Updated {site.name}.")
+
+
+@app.command("profile")
+def print_profile(name: str) -> None:
+    """Print a site's present profile, to edit it for `site update`."""
+    print(_named(name).profile_text, end="")
+
+
+@app.command()
+def rename(name: str, new_name: str) -> None:
+    """Give a site another name. Its accounts, jobs and history stay with it."""
+    site = _named(name)
+    rename_site(site, new_name)
+    print(f"It is now {site.name}. Programs that name the site must use that.")
+
+
+@app.command()
+def retire(
+    name: str,
+    close_accounts: Annotated[bool, typer.Option("--close-accounts", help="Close them, and mail their users.")] = False,
+    note: Annotated[str, typer.Option(help="What those users are told.")] = "",
+) -> None:
+    """Stop offering a site, and stop logging in to it. Its history and usage are kept."""
+    site = _named(name)
+    retire_site(site, close_accounts=close_accounts, note=validate(Note, {"note": note}).note)
+    print(f"Retired {site.name}. Files on the cluster, and limits that the gateway set there, stay as they are.")
+
+
+@app.command()
+def reinstate(name: str) -> None:
+    """Offer a retired site again. Closed accounts stay closed."""
+    site = _named(name)
+    reinstate_site(site)
+    print(f"{site.name} is in service again.")
 
 
 @app.command()
@@ -186,9 +236,23 @@ def _show(line: str) -> None:
     print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line), flush=True)
 
 
-def _save(site: Site, profile: str | None, context: typer.Context) -> None:
-    changes = _connection(context) | ({} if profile is None else {"profile_text": profile_text(profile)})
-    for warning in save_site(site, **changes):
+def _draft_accounts(site: Site, file: Path, mail_domain: str | None) -> None:
+    with closing(Connection(site.login(site.user))) as control:
+        text = draft_sheet(site, control.run, mail_domain and mail_domain.strip().lstrip("@"))
+    try:
+        with file.open("x", encoding="utf-8-sig", newline="") as opened:
+            opened.write(text)
+    except OSError as error:
+        sys.exit(f"Cannot write {file}: {error.strerror}.")
+    print(f"Wrote {file}. Check its owners, job classes and end dates: they are guesses.", file=sys.stderr)
+
+
+def _changes(profile: str | None, context: typer.Context) -> dict[str, Any]:
+    return _connection(context) | ({} if profile is None else {"profile_text": profile_text(profile)})
+
+
+def _warn_of(site: Site, warnings: list[str]) -> None:
+    for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     _warn(setup_warnings(site.name, site.profile))
 

@@ -154,6 +154,11 @@ class Acceptance(forms.CheckboxInput):
 class NewAccountForm(AccountForm):
     def __init__(self, data: QueryDict | None, *, sites: Sequence[Site], **options: Any) -> None:
         super().__init__(data, **{"classes": [{"gpus": 1}], **options})
+        if not options["applicant"].name:
+            self.fields["applicant_name"] = text("Your name", required=False)
+        if not options["applicant"].institute:
+            help_text = "For reports. Write it as your university does."
+            self.fields["institute"] = text("Your institute", required=False, help_text=help_text)
         choices = [(site.name, site.profile.title or site.name) for site in sites]
         self.fields["site"] = forms.ChoiceField(label="Cluster", choices=choices, initial=self.site.name)
         if len(sites) == 1:

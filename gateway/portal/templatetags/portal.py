@@ -5,8 +5,10 @@ from datetime import datetime
 from urllib.parse import quote
 
 from django import template
+from django.conf import settings
 from django.http import HttpRequest
 from django.template.defaultfilters import floatformat
+from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import format_html
 
@@ -31,15 +33,28 @@ _STATE_WORDS = {"pending_tutor": "With the tutor", "pending_admin": "With an adm
 
 
 @register.simple_tag
+def branding() -> dict[str, str]:
+    """Return the university's own name and links. Error pages have no request, so this is no context processor."""
+    return {
+        "name": settings.GATEWAY_NAME,
+        "logo": "/branding/logo" if settings.LOGO_FILE else static("portal/mark.svg"),
+        "colours": "/branding/colours.css" if settings.COLOUR else "",
+        "help_email": settings.HELP_EMAIL,
+        "imprint": settings.IMPRINT_URL,
+        "privacy": settings.PRIVACY_URL,
+    }
+
+
+@register.simple_tag
 def navigation(request: HttpRequest) -> list[tuple[str, str, bool]]:
     user = request.user
     assert isinstance(user, User)
     links = {"/": "Overview", "/jobs": "Jobs", "/apps": "Apps", "/sites": "Clusters"}
     if AccountRequest.objects.filter(tutor_email=user.email).exists() or accounts_tutored_by(user).exists():
-        links["/students"] = "Students"
+        links |= {"/students": "Students", "/usage": "Usage"}
     links |= {"/tokens": "Tokens", "/api/docs": "API"}
     if user.is_staff:
-        links |= {"/report": "Demand", "/admin/": "Admin"}
+        links |= {"/usage": "Usage", "/report": "Demand", "/admin/": "Admin"}
     section = "/" + request.path.split("/")[1]
     return [(path, name, path == section) for path, name in links.items()]
 
@@ -56,14 +71,14 @@ def in_words(code: str) -> str:
     return code.replace("_", " ")
 
 
-@register.filter
+@register.filter(expects_localtime=True)
 def day(at: datetime) -> str:
     return format_html('<time datetime="{}">{}</time>', f"{at:%F}", f"{at.day} {at:%b %Y}")
 
 
-@register.filter
+@register.filter(expects_localtime=True)
 def moment(at: datetime) -> str:
-    return format_html('<time datetime="{}">{}</time>', f"{at:%FT%TZ}", f"{at.day} {at:%b %Y, %H:%M} UTC")
+    return format_html('<time datetime="{}">{}</time>', at.isoformat(timespec="seconds"), f"{at.day} {at:%b %Y, %R %Z}")
 
 
 @register.filter

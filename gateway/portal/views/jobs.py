@@ -26,6 +26,7 @@ from jobs.states import State
 from jobs.submission.resubmit import resubmit
 from jobs.tracking.array_tasks import failed_first
 from jobs.usage.measurements import usage_of_job
+from sites.directives.paths import is_absolute
 
 TASKS_ON_A_PAGE = 50
 
@@ -37,6 +38,7 @@ def job_page(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     context = {
         "payload": payload,
         "folder": payload.launch.workdir if payload and uses_account(user, job.account) else None,
+        "is_own_folder": bool(payload and is_absolute(payload.launch.workdir)),
         "choice": choose_log(request, job),
         "or_output": None if "stream" in request.GET else "yes",
     }

@@ -7,9 +7,10 @@ from django.views.decorators.http import require_safe
 
 from accounts.models import AccountRequest, User
 from accounts.permissions import accounts_used_by, filter_administered
+from accounts.users.terms import sites_with_terms_to_accept
+from gateway.downloads import personal_data_download
 from gateway.portal.views.base import page
 from jobs.permissions import visible_jobs
-from jobs.retention.personal_data import export
 from jobs.usage.account_totals import with_usage
 from sites.models import Maintenance
 
@@ -25,6 +26,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     requests = AccountRequest.objects
     context = {
         "accounts": with_usage(accounts_used_by(user)).order_by("-expires_at"),
+        "terms_to_accept": sites_with_terms_to_accept(user),
         "windows": Maintenance.objects.coming().filter(site__in=accounts_used_by(user).values("site")),
         "requests": user.account_requests.select_related("site").order_by("-waiting_since")[:10],
         "jobs": visible_jobs(user).filter(owner=user).order_by("-created_at")[:8],
@@ -36,5 +38,4 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @page("GET")
 def own_data(request: HttpRequest, user: User) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": 'attachment; filename="jobgate-export.json"'}
-    return StreamingHttpResponse(export(user), content_type="application/json", headers=headers)
+    return personal_data_download(user)

@@ -1,7 +1,5 @@
 """The administrators' demand report, as a page and as CSV."""
 
-import csv
-import re
 from datetime import timedelta
 
 from django import forms
@@ -11,6 +9,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.permissions import filter_administered
+from core.spreadsheets import csv_text
 from gateway.portal.forms.base import Form
 from gateway.portal.views.base import form_page, page
 from jobs.usage.demand_report import Demand, demand_on
@@ -54,24 +53,13 @@ def report_csv(request: HttpRequest, user: User) -> HttpResponse:
     scope = Scope(request, user)
     if not scope.is_valid():
         return form_page(request, "report", scope)
-    headers = {"Content-Disposition": 'attachment; filename="jobgate-demand.csv"'}
-    response = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)
-    writer = csv.writer(response)
-    writer.writerow(["site", "by", "range", *FIGURES, *MEASURED])
+    lines: list[list[object]] = [["site", "by", "range", *FIGURES, *MEASURED]]
     for site in scope.chosen:
         demand = scope.demand([site])
         for by, rows in (demand.tables | {"account": demand.accounts}).items():
             for row in rows:
                 figures = {figure: getattr(row, figure) for figure in (*FIGURES, *MEASURED)}
                 figures |= {"classes": None} if by == "account" else {}
-                writer.writerow([_as_text(site.name), by, _as_text(row.label), *figures.values()])
-    return response
-
-
-def _as_text(name: str) -> str:
-    """Keep a CSV cell from being read as a formula.
-
-    A spreadsheet takes a leading =, +, - or @ for a formula, and may split a cell at a semicolon or a tab.
-    """
-    name = re.sub(r"[;\s]+", " ", name)
-    return name if name[0].isalnum() else f"'{name}"
+                lines.append([site.name, by, row.label, *figures.values()])
+    headers = {"Content-Disposition": 'attachment; filename="jobgate-demand.csv"'}
+    return HttpResponse(csv_text(lines), content_type="text/csv; charset=utf-8", headers=headers)

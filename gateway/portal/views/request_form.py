@@ -25,7 +25,7 @@ Kind = AccountRequest.Kind
 
 @page("GET", "POST")
 def new_request(request: HttpRequest, user: User) -> HttpResponse:
-    if not (sites := list(Site.objects.all())):
+    if not (sites := list(Site.objects.in_service())):
         return render(request, "portal/no_site.html")
     name = request.POST.get("site") or request.GET.get("site")
     site = next((site for site in sites if site.name == name), sites[0])

@@ -191,6 +191,7 @@ class Account(Struct, kw_only=True):
     site: str
     project: str
     owner: str
+    tutor_email: str | None
     request: str
     grant: Grant
     workspace: str | None
@@ -298,7 +299,7 @@ class Job(Struct, kw_only=True):
     nodes: str | None
     """As the scheduler writes them. Grid Engine names only the first."""
     workdir: str | None
-    """Where it starts, in the workspace."""
+    """Where it starts: in the workspace, or an absolute path on a personal Unix account."""
     tunnel_url: str
     """The start of the addresses of WebSockets into it."""
     joined_output: bool
@@ -320,6 +321,8 @@ class Me(Struct, kw_only=True):
     """Describes a reply. Requests are read by the pydantic models that the services take."""
 
     email: str
+    name: str | None
+    institute: str | None
     member: bool
     employee: bool
     admin: bool

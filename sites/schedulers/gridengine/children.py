@@ -22,7 +22,7 @@ _WITHOUT_VALUE = {name for name, count in table.UNDERSTOOD.items() if not count}
 
 # A job without -V starts with a new PATH. Bash puts the stand-in back on it, for the jobs that it submits in turn.
 STAND_IN_HEADER = f"""\
-jg_prefix='#$' jg_directives_end='' jg_submitter=$JOB_ID
+jg_prefix='#$' jg_directives_end='' jg_submitter=$JOB_ID jg_shell_option=-S
 jg_without_value='^({"|".join(sorted(_WITHOUT_VALUE))})$'
 jg_unchecked='^({"|".join(sorted(UNCHECKED))})$'
 jg_no_job='^(-help|-verify)$'

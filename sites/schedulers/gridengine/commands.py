@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
 
 from sites.schedulers.base import Scheduler
+from sites.schedulers.gridengine.disabled_queues import disabled_queues_code, read_disabled_queues
 from sites.schedulers.records import (
     ALL_QUEUES,
     LOG_FILE,
@@ -90,7 +91,12 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         return Receipt(Result.REFUSED, words)
 
     def queue_command(self, users: Sequence[str]) -> str:
-        return shlex.join(["env", "LC_ALL=C", "qstat", "-xml", "-s", "prs", "-u", ",".join(users)])
+        qstat = shlex.join(["qstat", "-xml", "-s", "prs", "-u", ",".join(users)])
+        return (
+            f'(export LC_ALL=C; jg_xml=$({qstat}); jg_status=$?; printf "%s\\n" "$jg_xml"\n'
+            f'if [[ $jg_xml == *">qw<"* ]]; then {disabled_queues_code(",".join(users))}\n'
+            "fi 2>/dev/null; exit $jg_status)"
+        )
 
     def read_queue(self, answer: Answer) -> list[Record]:
         document = re.search(r"<job_info\b.*</job_info>", answer.text, re.DOTALL)
@@ -101,7 +107,8 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
             root = ElementTree.fromstring(re.sub(r"[\x00-\x08\x0b-\x1f]", "", document[0]))
         except ElementTree.ParseError as error:
             raise UnreadableOutput(f"qstat printed broken XML: {error}") from error
-        return [_queued(job) for job in root.iter("job_list")]
+        disabled = read_disabled_queues(answer.text[document.end() :])
+        return [_queued(job, disabled) for job in root.iter("job_list")]
 
     def history_command(self, user: str, names: Sequence[str], days: int) -> str:
         # Each call reads the whole accounting file, so one call serves all names. `-d` would hide the records of
@@ -158,7 +165,7 @@ def _text(job: ElementTree.Element, name: str) -> str:
     return (job.findtext(name) or "").strip()
 
 
-def _queued(job: ElementTree.Element) -> Record:
+def _queued(job: ElementTree.Element, disabled: Mapping[str, list[str]]) -> Record:
     state = _text(job, "state")[:40]
     if "E" in state:
         phase = Phase.WAITING
@@ -172,6 +179,8 @@ def _queued(job: ElementTree.Element) -> Record:
     elif "q" in state:
         phase = Phase.WAITING
         why = "It waits for its turn and for free GPUs, cores and memory."
+        if queues := disabled.get(_text(job, "JB_job_number")):
+            why = f"Every queue that it could run in is disabled: {', '.join(queues)}. It starts once one is enabled."
     else:
         phase = Phase.UNKNOWN
         why = ""

@@ -17,6 +17,19 @@ from sites.ssh.framing import Answer
 # Each site names its own. awk reads this too, and some awks know no {2}.
 GPU_WORDS = "gpu|cuda|nvidia|tesla|rocm|[gr]tx|(^|[^a-z0-9])([ahklpv]|mi)[0-9][0-9][0-9]?[sx]?([^a-z0-9]|$)"
 _NO_COUNT = re.compile(r"mem|ram|util|lic|cap|cores?\b|\.")
+_STATE_WORDS = {  # after qstat(1)
+    "u": "out of contact",
+    "a": "over its load threshold",
+    "A": "over its suspend threshold",
+    "C": "suspended by its calendar",
+    "s": "suspended",
+    "S": "suspended for another queue",
+    "d": "disabled",
+    "D": "disabled by its calendar",
+    "E": "in an error state",
+    "c": "configured ambiguously",
+    "o": "orphaned",
+}
 _FACTORS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 # `qconf -se` takes one host a call. So of a large cluster, only those that show a sign of GPUs are asked about.
@@ -128,6 +141,11 @@ def _state(letters: str) -> NodeState:
     return NodeState.DOWN if set(letters) & set("uEco") else NodeState.DRAINED if letters else NodeState.UP
 
 
+def _reason(letters: dict[str, str]) -> str:
+    states = {queue: filter(None, map(_STATE_WORDS.get, each)) for queue, each in letters.items() if each}
+    return " ".join(f"{queue} is {' and '.join(words)}." for queue, words in states.items())
+
+
 def _node(host: ElementTree.Element, described: dict[str, str] | None, counted: list[str]) -> Node:
     size = _by_name(host.iter("hostvalue"))
     own = _by_name(each for each in host.iter("resourcevalue") if not each.get("dominance", "").startswith("g"))
@@ -156,6 +174,7 @@ def _node(host: ElementTree.Element, described: dict[str, str] | None, counted: 
             (state for state in NodeState if any(each.state is state for each in slots.values())), NodeState.DOWN
         ),
         raw=",".join(sorted(set(letters.values()) - {""})),
+        reason=_reason(letters),
         queues=tuple(queues),
         cpus=_whole(size.get("num_proc")) or 0,
         cpus_used=sum(each.used for each in slots.values()),

@@ -64,6 +64,12 @@ class GridEngine(GridEngineCommands):
         assert isinstance(survey, GridEngineSurvey)
         discovery.describe_sge(survey, queues, draft)
 
+    def grant_names(self, run: Run) -> dict[str, list[str]]:
+        answer = run({"projects": "LC_ALL=C timeout 8 qconf -sprjl"})["projects"]
+        if answer.status == 0:
+            return {"scheduler_account": answer.text.split()}
+        return {"scheduler_account": []} if "no project list defined" in answer.text else {}
+
     def profile_mismatches(self, profile: Profile, survey: Survey) -> Iterable[str]:
         assert isinstance(survey, GridEngineSurvey)
         return doctor.spelling_mismatches(profile, survey)

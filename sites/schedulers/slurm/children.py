@@ -29,7 +29,8 @@ def _pattern(names: set[str]) -> str:
 
 
 STAND_IN_HEADER = f"""\
-jg_prefix='#SBATCH' jg_directives_end='^[[:space:]]*[^#[:space:]]' jg_submitter=${{SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
+jg_prefix='#SBATCH' jg_directives_end='^[[:space:]]*[^#[:space:]]' jg_shell_option=''
+jg_submitter=${{SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
 jg_without_value='{_pattern(table.WITHOUT_VALUE | table.OPTIONAL_VALUE)}|=|^-[^-].'
 jg_unchecked='{_pattern(UNCHECKED)}'
 jg_no_job='{_pattern({"help", "test-only", "usage", "version"})}'

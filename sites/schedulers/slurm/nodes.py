@@ -15,6 +15,7 @@ SCONTROL = 'unset "${!SCONTROL_@}"; LC_ALL=C scontrol --all --oneliner'
 _DOWN = re.compile(r"\*|DOWN(?<!POWERED_DOWN)(?<!POWER_DOWN)(?<!POWERING_DOWN)|NOT_RESP|ERROR|FUTURE|UNKNOWN|INVAL")
 _DRAINED = re.compile(r"DRAIN|FAIL|MAINT|RESERVED|REBOOT|BLOCKED|[$@^]")
 _FREE_TEXT = re.compile(r" (?:Reason|Comment|Extra)=.*")
+_REASON = re.compile(r"^NodeName=(\S+) .*? Reason=(.{1,300})", re.MULTILINE)
 
 
 def nodes_command() -> str:
@@ -22,7 +23,8 @@ def nodes_command() -> str:
 
 
 def read_nodes(answer: Answer) -> list[Node]:
-    return [_node(fields) for fields in read_objects(answer, "NodeName")]
+    reasons = dict(_REASON.findall(answer.text))
+    return [_node(fields, reasons.get(fields.get("NodeName"), "")) for fields in read_objects(answer, "NodeName")]
 
 
 def read_objects(answer: Answer, key: str) -> list[dict[str, str]]:
@@ -41,7 +43,7 @@ def listed(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, text.split(","))))
 
 
-def _node(fields: dict[str, str]) -> Node:
+def _node(fields: dict[str, str], reason: str) -> Node:
     def number(name: str) -> int:
         return int(text) if (text := fields.get(name, "")).isdecimal() else 0
 
@@ -54,6 +56,7 @@ def _node(fields: dict[str, str]) -> Node:
         name=fields.get("NodeName", ""),
         state=NodeState.DOWN if _DOWN.search(state) else NodeState.DRAINED if _DRAINED.search(state) else NodeState.UP,
         raw=state[:100],
+        reason=_FREE_TEXT.sub("", reason).strip(),
         queues=listed(fields.get("Partitions", "")),
         cpus=number("CPUEfctv") or number("CPUTot"),
         cpus_used=number("CPUAlloc"),

@@ -6,10 +6,10 @@ from sites.discovery.draft import Draft
 from sites.discovery.survey import QueueFacts, Survey
 from sites.policy.plan import Plan, SchedulerOptions
 from sites.profiles.model import Gpu, Profile
-from sites.schedulers.base import Call, JobVisibility, LeasedUser, LimitsOutcome
+from sites.schedulers.base import Association, Call, JobVisibility, LeasedUser, LimitsOutcome
 from sites.schedulers.nodes import Gpus, Node
 from sites.schedulers.records import Description, QueueDefaults, Submission
-from sites.schedulers.slurm import account_limits, children, defaults, discovery, doctor, nodes, options
+from sites.schedulers.slurm import account_limits, associations, children, defaults, discovery, doctor, nodes, options
 from sites.schedulers.slurm.commands import SlurmCommands
 from sites.schedulers.slurm.directives.dialect import SlurmDialect
 from sites.schedulers.slurm.settings import SlurmSettings
@@ -69,6 +69,12 @@ class Slurm(SlurmCommands):
 
     def describe(self, survey: Survey, queues: list[QueueFacts], draft: Draft) -> None:
         discovery.describe_slurm(survey, queues, draft)
+
+    def associations(self, run: Run) -> list[Association] | None:
+        return associations.associations(run)
+
+    def grant_names(self, run: Run) -> dict[str, list[str]]:
+        return associations.grant_names(run)
 
     def job_visibility(self, run: Run, user: str) -> JobVisibility:
         return doctor.job_visibility(run, user)

@@ -88,6 +88,12 @@ def test_an_unverified_address_takes_over_nobody(visit, student, claims):
     assert not Identity.objects.exists()
 
 
+def test_the_name_and_the_institute_follow_the_claims_and_stay_without_them(visit):
+    visit("student", name="An\nExample", ou=["Physics", "Other"])
+    visit("student")
+    assert User.objects.values_list("name", "institute").get(email=EMAIL) == ("An Example", "Physics")
+
+
 def test_a_login_at_the_provider_is_no_sign_up(visit):
     assert "does not name you as a member" in refusal(visit(["alum"]))
     assert not User.objects.exists()

@@ -163,7 +163,7 @@ def test_leases_that_were_given_out_since_are_not_given_out_again(bench):
 
 
 def test_the_commands_work_while_the_gateway_serves(cluster, tmp_path):
-    with Gateway(tmp_path, heartbeat_file=tmp_path / "alive") as gateway:
+    with Gateway(tmp_path, heartbeat_file=tmp_path / "alive", is_new=True) as gateway:
         assert "database is empty" in gateway.cli("backup", tmp_path, check=False).stderr
         gateway.serve()
         gateway.add_site("real", cluster)

@@ -1,0 +1,1 @@
+"""Moving a site's existing accounts in from a spreadsheet, and out again."""
