@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.bench import endurance, fairness, history, inside, submitting, transfers, watching
+from tests.bench import endurance, fairness, history, inside, projects, submitting, transfers, watching
 from tests.bench.figures import HEAD, Figure
 from tests.bench.rig import rig_in
 
@@ -18,9 +18,11 @@ PARTS = {
     "fairness": fairness.fairness,
     "transfers": transfers.transfers,
     "inside": inside.inside,
+    "projects": projects.projects,
     "endurance": endurance.endurance,
     "poll": watching.poll,
     "history": history.history,
+    "import": projects.importing,
 }
 USUAL = [name for name in PARTS if name != "endurance"]
 

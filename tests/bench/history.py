@@ -57,6 +57,10 @@ GROUPS = {
         *each("admin", "/report", "", "?period=30", "?period=365", "?period=all", ".csv", ".csv?period=all"),
         *each("site-admin", "/report"),
     ],
+    "Who used what": [
+        *each("admin tutor", "/api/v1/usage?", f"from={SPRING[:10]}&by=institute,tutor,account,user,site,month", ""),
+        *each("admin heavy", "/usage", "", ".csv?by=user"),
+    ],
     "The admin": [
         *each("site-admin admin", "", "/admin/", ADMIN_JOBS, LOG),
         *each("admin", ADMIN_JOBS, "?p=20", "?state__exact=failed", "?state__exact=lost", "?site__id__exact={site}"),
@@ -89,8 +93,8 @@ class Campus:
         code = f"import sys; sys.path.append({root!r}); from tests.bench.campus import seed"
         made = json.loads(gateway.python(f"{code}; seed({size}, {gateway.ports.of('nowhere')})"))
         self.ids, self.headers = made["ids"], made["headers"]
-        behind = "print(Job.objects.filter(is_rolled_up=False, ended_at__isnull=False).count())"
-        eventually(lambda: gateway.python(behind) == "0\n", 120, every=2)
+        behind = "print(Job.objects.filter(Q(is_rolled_up=False) | Q(usage_batch=0), ended_at__isnull=False).count())"
+        eventually(lambda: gateway.python(f"from django.db.models import Q; {behind}") == "0\n", 1200, every=10)
         counts = [line for line in self.ask("admin", "/metrics")[1].splitlines() if line.startswith("jobgate_jobs{")]
         assert sum(float(line.split()[-1]) for line in counts) == size
 

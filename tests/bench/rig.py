@@ -84,7 +84,7 @@ class Rig:
         if database == "postgres":
             settings["database_url"] = stack.enter_context(running(Postgres(folder / "servers", durable=True))).url
             settings["broker_url"] = stack.enter_context(running(Redis(folder / "servers"))).url
-        self.gateway = stack.enter_context(Gateway(folder / "gateway", **settings))
+        self.gateway = stack.enter_context(Gateway(folder / "gateway", is_new=True, **settings))
         self.server = self.gateway.serve()
 
     @cached_property

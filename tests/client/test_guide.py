@@ -21,12 +21,12 @@ SECTIONS = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "docs/guide.
 # What each section must print, and the files that it must leave.
 RESULTS = {
     "A first job": (["3 epochs on GPU", "30 epochs on GPU"], {"model.pt": "3 epochs", "long.pt": "30 epochs"}),
-    "Data": (["8B", "2 /", "GPU hours"], {}),
+    "Data": (["8B", "GPU hours"], {}),
     "A script that you already have": (["ok: 1 GPU (v100)", "1 epochs on GPU"], {}),
-    "A Python environment": (["installed and imported"], {}),
-    "A sweep": (["completed 1 epochs"], {"sweep/0.pt": "at 0.1\n", "sweep/2.pt": "at 0.001\n"}),
-    "A chain with checkpoints": (["10 epochs on GPU"], {}),
-    "Snakemake": ([], {"report.txt": "1 epochs at 0.1\n1 epochs at 0.01\n"}),
+    "A project file": (["installed and imported", "2 data/samples.csv"], {}),
+    "A sweep": (["completed 1 epochs", "0.005"], {}),
+    "A chain with checkpoints": (["10 epochs on GPU", "7 epochs on GPU"], {}),
+    "Workflow engines": (["9 epochs on GPU"], {}),
     "Continuous integration": (["1 epochs on GPU"], {}),
 }
 
@@ -43,7 +43,7 @@ def account(gateway, tmp_path_factory):
 def terminal(gateway, account, tmp_path_factory):
     terminal = Terminal(tmp_path_factory.mktemp("home"))
     shutil.copytree(HERE / "project", terminal.folder, dirs_exist_ok=True)
-    terminal.write({".gitignore": "data/\n*.pt\n.snakemake/\n"})
+    terminal.write({".gitignore": "data/\n*.pt\n"})
     with zipfile.ZipFile(terminal.folder / "example_package-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("example_package.py", "GREETING = 'installed and imported'")
         facts = {"METADATA": "Metadata-Version: 2.1\nName: example_package\nVersion: 1\n", "RECORD": ""}
@@ -60,10 +60,8 @@ def tool(requirement):
     return Path(where.partition(":")[0])
 
 
-@pytest.mark.parametrize("section", SECTIONS)
+@pytest.mark.parametrize("section", [name for name, text in SECTIONS.items() if "```sh" in text])
 def test_the_guide(terminal, section):
-    if section == "Snakemake":
-        terminal.env["PATH"] += f":{tool('snakemake==9.13.7')}"
     interpreters = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", SECTIONS[section], re.MULTILINE | re.DOTALL)
     printed = "".join(terminal.run(*interpreters[kind], code).stdout for kind, code in blocks)

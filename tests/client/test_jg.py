@@ -88,7 +88,7 @@ def test_a_signal_cancels_the_run(terminal, account, stop):
     with terminal.start("run", *GPU, "--", "sh", "-c", "echo up; sleep 600") as process:
         assert process.stdout.readline() == "up\n"
         process.send_signal(stop)
-        assert process.wait(60) == 128 + stop
+        assert process.wait(60) == 128 + stop, process.stderr.read()
     terminal.jg("wait", "last", code=125)
     assert terminal.json("status")["reason"] == "cancelled"
     assert terminal.json("status", "--usage")["notes"][-1] in terminal.jg("status").stdout

@@ -1,9 +1,11 @@
 """A site with existing users moves in, on a Slurm with accounting."""
 
+import time
 from datetime import date, timedelta
 
 import pytest
 
+from jobs.children.search import CLOCK_TOLERANCE
 from tests.support.clusters import ask, cluster_for, quick_profile
 from tests.support.gateway import ROOMY, Account, Person
 from tests.support.waiting import eventually
@@ -109,3 +111,20 @@ def test_the_status_has_nodes_reasons_and_the_doctor_finds_a_bad_personal_login(
     eventually(lambda: gateway.admin.read("/status")["sites"][0]["troubles"])
     assert gateway.admin.read("/sites/old")["health"] == "ok"
     assert "The cluster has no Unix account gone." in gateway.cli("site", "doctor", "old", check=False).stdout
+
+
+def test_a_persons_own_jobs_and_those_from_before_a_lease_are_left_alone(gateway, cluster, account):
+    sbatch = "sbatch --parsable -H -p zen3_0512_a100x2 -q zen3_0512_a100x2 --gres=gpu:2 -o /dev/null --wrap true"
+    before_lease = ask(cluster, sbatch, user="pool1").strip()
+    submitted = time.time()
+    eventually(lambda: time.time() > submitted + CLOCK_TOLERANCE.seconds + 2)
+    leased = gateway.account("old")
+    running = [each.wait(each.submit("sleep 600"), "running") for each in (account, leased)]
+    own = ask(cluster, sbatch, user="pool2").strip()
+    examined = "print(*ChildSearch.objects.values_list('examined_ids', flat=True))"
+    eventually(lambda: all(f"'{each}'" in gateway.python(examined) for each in (own, before_lease)), every=2)
+    assert ask(cluster, f"squeue -h -o %T -j {own},{before_lease}").split() == ["PENDING"] * 2
+    assert gateway.admin.read("/external-jobs")["results"] == []
+    assert not {own, before_lease} & {job["scheduler_job_id"] for job in gateway.admin.read("/jobs")["results"]}
+    for each, job in zip((account, leased), running, strict=True):
+        each.control(job, "cancel")

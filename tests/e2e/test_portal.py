@@ -58,7 +58,6 @@ def gateway(tmp_path_factory, mails):
     ):
         gateway.serve()
         gateway.add_site("demo", cluster)
-        gateway.cli("user", "add", "admin@example.edu", "--admin")
         gateway.cli("user", "password", "admin@example.edu", input=PASSWORD)
         yield gateway
     assert "Traceback" not in gateway.log_file.read_text()

@@ -24,7 +24,6 @@ def gateway(tmp_path_factory):
         with Gateway(folder, email_url=f"smtp://127.0.0.1:{smtp.port}", networks="127.0.0.1", **settings) as gateway:
             gateway.smtp, gateway.issuer = smtp, issuer
             gateway.serve()
-            gateway.cli("user", "add", "admin@example.edu", "--admin")
             gateway.cli("user", "password", "admin@example.edu", input=PASSWORD)
             yield gateway
 

@@ -69,7 +69,7 @@ def work_of_a_sweep():
         cursor.execute("ANALYZE jobs_job, jobs_dependency; SET LOCAL enable_seqscan = off")  # as with large tables
         before = cursor.execute(read).fetchone()[0]
         sweep()
-        return cursor.execute(read).fetchone()[0] - before
+        return int(cursor.execute(read).fetchone()[0] - before)
 
 
 def counts(field="state"):

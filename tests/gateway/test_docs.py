@@ -14,7 +14,9 @@ def test_the_table_of_codes_is_the_generated_one(pytestconfig, capsys):
 def test_the_table_of_settings_is_the_generated_one(pytestconfig):
     assert f"\n\n{table()}\n" in (pytestconfig.rootpath / "docs/operating.md").read_text(), "run: ./run generate"
     source = (pytestconfig.rootpath / "gateway/settings.py").read_text()
-    assert set(re.findall(r'(?:text|filled|words|number|networks)\("(\w+)"', source)) == set(VARIABLES)
+    assert set(
+        re.findall(r'(?:text|filled|words|number|networks|matching|existing_path|time_zone)\("(\w+)"', source)
+    ) == set(VARIABLES)
 
 
 def test_links_lead_somewhere(pytestconfig):

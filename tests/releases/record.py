@@ -47,7 +47,10 @@ def use(gateway, cluster):
 
 def record(folder, into):
     profile = quick_profile("vsc5", 'environment.sample_interval = "1s"')
-    with cluster_for(folder / "cluster", profile) as cluster, Gateway(folder / "gateway", **SETTINGS) as gateway:
+    with (
+        cluster_for(folder / "cluster", profile) as cluster,
+        Gateway(folder / "gateway", is_new=True, **SETTINGS) as gateway,
+    ):
         server = gateway.serve()
         workspace, facts = use(gateway, cluster)
         server.terminate()

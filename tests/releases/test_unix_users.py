@@ -52,7 +52,10 @@ def cluster(tmp_path_factory):
 @pytest.fixture(scope="module")
 def upgraded(cluster, tmp_path_factory):
     """The accounts by name, on a gateway that has been upgraded in place."""
-    with Gateway(tmp_path_factory.mktemp("gateway"), **SETTINGS) as gateway, ZipFile(RELEASE / "backup.zip") as backup:
+    with (
+        Gateway(tmp_path_factory.mktemp("gateway"), is_new=True, **SETTINGS) as gateway,
+        ZipFile(RELEASE / "backup.zip") as backup,
+    ):
         file = Path(backup.extract("database.sqlite3", gateway.home)).rename(gateway.home / "jobgate.sqlite3")
         with closing(sqlite3.connect(file)) as database, database:
             ids = fill(OldDatabase(database, cluster), cluster)

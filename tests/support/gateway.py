@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +20,7 @@ JOBGATE = str(Path(sys.executable).with_name("jobgate"))
 FINAL = ("completed", "failed", "cancelled", "lost")
 PLAIN_HTTP = {"trust_env": False, "verify": False}  # loading the certificates takes 40 ms for each client
 ROOMY = [{"name": "any", "gpus": 1, "memory": "8G", "disk": "1G"}]
+USUAL_PEOPLE = {"admin": ["--admin", "--employee"], "researcher": ["--employee"]}
 _SCRATCH = tempfile.TemporaryDirectory(prefix="jobgate-template-")
 
 
@@ -84,17 +87,20 @@ class Account:
 
 
 @cache
-def _migrated_database():
+def _prepared_database():
+    """Return a migrated database with the usual people, and their tokens."""
     gateway = Gateway(Path(_SCRATCH.name), is_new=True)
-    gateway.cli("site", "list")
+    tokens = {name: gateway.add_person(name, *flags) for name, flags in USUAL_PEOPLE.items()}
     gateway.ports.release()
-    return gateway.home / "jobgate.sqlite3"
+    with closing(sqlite3.connect(file := gateway.home / "jobgate.sqlite3")) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # so that the one file has it all
+    return file, tokens
 
 
 class Gateway:
     """Keyword arguments are settings: `broker_url=...` sets JOBGATE_BROKER_URL.
 
-    Unless it `is_new`, it starts from an empty database that is migrated already, which saves seconds.
+    Unless it `is_new`, it starts from a database that is migrated and has the usual people, which saves seconds.
     """
 
     def __init__(self, folder, *, is_new=False, **settings):
@@ -105,9 +111,11 @@ class Gateway:
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("JOBGATE_", "DJANGO_"))}
         self.env |= {f"JOBGATE_{name.upper()}": str(value) for name, value in (settings | {"home": self.home}).items()}
+        self._tokens = {}
         if "database_url" not in settings and not is_new and not self.home.exists():
             self.home.mkdir(mode=0o700)
-            shutil.copy(_migrated_database(), self.home)
+            database, self._tokens = _prepared_database()
+            shutil.copy(database, self.home)
         self.processes = []
         self._people = {}
 
@@ -165,19 +173,22 @@ class Gateway:
         usual += [] if cluster.pool else ["--shared-user"]
         return self.cli("site", "add", name, *usual, *flags, check=check)
 
+    def add_person(self, name, *flags):
+        self.cli("user", "add", f"{name}@example.edu", *flags)
+        return self.cli("token", "add", f"{name}@example.edu").stdout.strip()
+
     def person(self, name, *flags):
         if name not in self._people:
-            self.cli("user", "add", f"{name}@example.edu", *flags)
-            self._people[name] = Person(self.url, self.cli("token", "add", f"{name}@example.edu").stdout.strip())
+            self._people[name] = Person(self.url, self._tokens.get(name) or self.add_person(name, *flags))
         return self._people[name]
 
     @property
     def admin(self):
-        return self.person("admin", "--admin", "--employee")
+        return self.person("admin", *USUAL_PEOPLE["admin"])
 
     def account(self, site, job_classes=ROOMY, project="Tests", **approval):
         """An approved account of an employee."""
-        owner = self.person("researcher", "--employee")
+        owner = self.person("researcher", *USUAL_PEOPLE["researcher"])
         application = {"site": site, "project": project, "duration_months": 1, "job_classes": job_classes}
         request = owner.make("/account-requests", application)
         return Account(owner, self.admin.make(f"/account-requests/{request['id']}/approve", approval)["account"])

@@ -4,6 +4,7 @@ import sys
 from typing import Annotated
 
 import typer
+from django.db import transaction
 
 from accounts.auth.passwords import reset_credentials, set_password
 from accounts.models import User
@@ -21,11 +22,16 @@ def add(
     site: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Limits an administrator to this site. May be repeated.")
     ] = None,
+    with_password: Annotated[bool, typer.Option("--password", help="Also ask for a password.")] = False,
 ) -> None:
     """Add a member of the university."""
-    user = add_user(email=email, employee=employee, admin=admin, sites=site or [])
+    secret = _read_password() if with_password else None
+    with transaction.atomic():
+        user = add_user(email=email, employee=employee, admin=admin, sites=site or [])
+        if secret is not None:
+            set_password(user=user, password=secret)
     print(f"Added {user.email}. `jobgate token add {user.email}` makes a token for the API.")
-    if admin:
+    if admin and not with_password:
         print(f"`jobgate user password {user.email}` sets a password for /admin/.")
 
 
@@ -33,11 +39,7 @@ def add(
 def password(email: str) -> None:
     """Set a password, and end the person's sessions. It is asked for, or read from standard input."""
     user = named_user(email)
-    if sys.stdin.isatty():
-        secret = typer.prompt("Password", hide_input=True, confirmation_prompt=True)
-    else:
-        secret = sys.stdin.readline().rstrip("\r\n")
-    set_password(user=user, password=secret)
+    set_password(user=user, password=_read_password())
     print(f"{user.email} can sign in with this password.")
 
 
@@ -49,6 +51,12 @@ def reset(email: str) -> None:
     print(f"Reset {user.email}. Their tokens still work.")
     if user.is_staff:
         print(f"After `jobgate user password {user.email}` they can set up a new second factor.")
+
+
+def _read_password() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 def named_user(email: str) -> User:

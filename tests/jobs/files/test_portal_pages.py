@@ -13,6 +13,7 @@ from jobs.files.upload import Upload, receive
 from jobs.models import Job
 from tests.support.people import ok
 from tests.support.visitors import Visitor
+from tests.support.waiting import eventually
 from tests.support.workspaces import code
 
 
@@ -117,7 +118,8 @@ def test_an_upload_can_be_conditional_even_on_what_happens_meanwhile(workspace, 
         receive(
             account=workspace.account, upload=Upload(student.user, "a", 1, replaces=newer), start=0, end=1, read=read
         )
-    assert (workspace.tree(), workspace.aside()) == ({"a": b"meanwhile"}, [])
+    assert workspace.tree() == {"a": b"meanwhile"}
+    eventually(lambda: not workspace.aside())  # it is removed after the refusal is sent
 
 
 def test_a_script_of_the_workspace_fills_the_job_form(workspace, visitor, files):
