@@ -1,6 +1,7 @@
 """The `jobgate` command. A command's module is loaded only when it is needed, so that `check` starts quickly."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -39,6 +40,8 @@ def main() -> None:
         return
     if name not in COMMANDS:
         import_module("gateway.cli.apps").overview({name: summary for name, (*_, summary) in COMMANDS.items()})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for a locale without people's letters
     module_name, needs_django, _ = COMMANDS[name]
     gc.disable()  # loading makes no garbage, and looking for some would take a fifth of the time
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # looking for them reads every installed package's metadata

@@ -69,10 +69,12 @@ def test_a_project_is_described_once_and_a_run_is_picked_up_again(gateway, accou
 
 
 def test_a_sweep_is_one_array_with_a_table_of_results(terminal):
-    terminal.write({"trial.py": TRIAL})
-    sweep = ["--sweep", "seed=1, =a{lr}&", "--sweep", "lr=0.5,0", "--name", "rates"]
+    terminal.write({"trial.py": TRIAL, "metrics.json": '{"loss": "of an earlier run"}'})
+    sweep = ["--sweep", "seed=1, =a{lr}&", "--sweep", "lr=0.5,0", "--name", "rates", "-o", "metrics.json"]
     done = terminal.jg("run", "--gpus", "1", "--time", "5m", *sweep, "python3", "trial.py", "{lr}", "{seed}", code=1)
     assert done.stderr.count("no rate") == 1
+    assert sorted(path.parent.name for path in terminal.folder.glob("sweep-tasks/*/metrics.json")) == ["0", "1"]
+    assert "sweep-tasks/3/metrics.json is missing" in done.stderr
     assert "Task 0 (lr=0.5, seed=1) completed." in done.stderr
     rows = list(csv.reader(terminal.jg("results", "rates", "metrics.json", "--csv", code=1).stdout.splitlines()))
     assert rows == [
@@ -84,7 +86,7 @@ def test_a_sweep_is_one_array_with_a_table_of_results(terminal):
     ]
     assert terminal.jg("logs", "--failed", "rates").stderr.count("no rate") == 2
     assert terminal.jg("cat", "rates:sweep-tasks/[01]/*.json").stdout.count("loss") == 2
-    terminal.jg("cp", "--exclude", "*.py", "--exclude", "2", "rates:sweep-*", "got")
+    terminal.jg("cp", "--exclude", "*.py", "--exclude", "[23]", "rates:sweep-*", "got")
     got = {str(path.relative_to(terminal.folder)) for path in (terminal.folder / "got").rglob("*.*")}
     assert got == {f"got/sweep-tasks/{task}/metrics.json" for task in (0, 1)}
     assert "Nothing matches" in terminal.jg("cp", "rates:*.pt", ".", code=1).stderr

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from jobgate_client.models import FileEntry
 from jobgate_client.projects.manifests import Manifest
-from jobgate_client.transfers.downloads import Download, Plan
+from jobgate_client.transfers.downloads import Copy, Download, Plan
 from jobgate_client.transfers.history import History, digest, fingerprint
-from jobgate_client.transfers.listing import Remote
+from jobgate_client.transfers.listing import Remote, clean_path
 
 Fingerprints = dict[Path, str | None]
 
@@ -49,3 +49,24 @@ class Output(Download):
             part.unlink()
         else:
             super().install(entry, path, plan, history, part)
+
+
+def is_copy_of(entry: FileEntry, original: FileEntry | None) -> bool:
+    """Return True if a sweep's task has left its copy of one of the run's files as it was."""
+    return original is not None and (entry.size, entry.mtime) == (original.size, original.mtime)
+
+
+class TaskOutput(Copy):
+    """One output of a sweep's task. `original` is the same path in the run's own folder."""
+
+    def __init__(self, remote: Remote, source: str, target: Path, original: str) -> None:
+        super().__init__(remote, source, target, everything=False, overwrite=False)
+        sent = remote.tree(original).values() if remote.is_folder(original) is not None else ()
+        self.originals = {entry.path.removeprefix(clean_path(original)): entry for entry in sent}
+        self.is_missing = True
+
+    def plan(self, entry: FileEntry, path: Path, history: History) -> Plan | None:
+        if is_copy_of(entry, self.originals.get(entry.path.removeprefix(self.source))):
+            return None
+        self.is_missing = False
+        return super().plan(entry, path, history)

@@ -16,6 +16,8 @@ from jobgate_client.errors import FilesDiffer, JobgateError, Refused
 from jobgate_client.jobs import has_ended
 from jobgate_client.models import Job
 from jobgate_client.projects.manifests import read_manifest
+from jobgate_client.projects.outputs import TaskOutput
+from jobgate_client.transfers.listing import Remote
 from jobgate_client.workspace import Workspace
 
 
@@ -57,25 +59,33 @@ def fetch_outputs(client: Client, job: Job) -> bool:
     outputs = request.get("outputs", [])
     if any(PurePosixPath(path).is_absolute() or ".." in Path(path).parts or Path(path).anchor for path in outputs):
         raise JobgateError("The job names an output outside its folder. Use `jg cp` for it.")
-    if outputs and request.get("sweep"):
-        started = (task for task in client.jobs.tasks(job) if task.started_at)
-        outputs = [f"{TASKS_FOLDER}/{task.id}/{path}" for task in started for path in outputs]
     workspace = client.workspace(job.account)
-    results = [_fetch(workspace, f"{request.get('workdir') or '.'}/{path}", path) for path in outputs]
+    folder = request.get("workdir") or "."
+    if outputs and request.get("sweep"):
+        started = [task.id for task in client.jobs.tasks(job) if task.started_at]
+        results = [_fetch(workspace, folder, path, task) for task in started for path in outputs]
+    else:
+        results = [_fetch(workspace, folder, path, None) for path in outputs]
     if count := sum(filter(None, results)):
         say(f"Fetched {counted(count, 'file')}.")
     return None not in results
 
 
-def _fetch(workspace: Workspace, source: str, path: str) -> int | None:
+def _fetch(workspace: Workspace, folder: str, output: str, task: int | None) -> int | None:
     """Return the number of files fetched, or None after a failure."""
+    path = output if task is None else f"{TASKS_FOLDER}/{task}/{output}"
+    source = f"{folder}/{path}"
+    remote = workspace.remote
     try:
-        manifest = read_manifest(workspace.remote, source)
-        if manifest and all(manifest.is_unchanged(entry) for entry in workspace.remote.tree(source).values()):
-            say(f"error: {path} is missing. The job did not write it.")
-            return None
         with bar(path) as progress:
-            return workspace.download(source, path, progress=progress)
+            if task is not None:
+                of_task = TaskOutput(remote, source, Path(path), f"{folder}/{output}")
+                count = of_task.run(progress).report(remote.transport.notify, is_single_file=of_task.is_single_file)
+                if not of_task.is_missing:
+                    return count
+            elif not _was_only_sent(remote, source):
+                return workspace.download(source, path, progress=progress)
+        say(f"error: {path} is missing. The job did not write it.")
     except Refused as refused:
         say(
             f"error: {path} is missing. The job did not make it."
@@ -85,3 +95,8 @@ def _fetch(workspace: Workspace, source: str, path: str) -> int | None:
     except FilesDiffer as error:
         say(f"error: {error}")
     return None
+
+
+def _was_only_sent(remote: Remote, source: str) -> bool:
+    manifest = read_manifest(remote, source)
+    return bool(manifest and all(manifest.is_unchanged(entry) for entry in remote.tree(source).values()))

@@ -15,6 +15,7 @@ from jobgate_client.cli.screen import printable, say
 from jobgate_client.cli.tables import print_json, print_table
 from jobgate_client.errors import JobgateError, Refused
 from jobgate_client.models import Task
+from jobgate_client.projects.outputs import is_copy_of
 from jobgate_client.transfers.listing import Remote
 
 MOST_BYTES = 1 << 20
@@ -29,10 +30,14 @@ def results(given: Namespace) -> int:
         raise exit_codes.Misuse("That job is no sweep. For another array, write {task} for its id in the file's name.")
     remote = client.workspace(job.account).remote
 
+    sent_along = remote.file(f"{request.get('workdir') or '.'}/{given.file}") if request.get("sweep") else None
+
     def read(task: Task) -> dict[str, Any] | None:
         folder = f"{TASKS_FOLDER}/{task.id}/" if request.get("sweep") else ""
         path = f"{request.get('workdir') or '.'}/{folder}{given.file.replace('{task}', str(task.id))}"
         try:
+            if sent_along and (entry := remote.file(path)) and is_copy_of(entry, sent_along):
+                raise ValueError("its file was only sent along")
             return _values_in(remote, path)
         except (JobgateError, ValueError, RecursionError) as error:
             if isinstance(error, JobgateError) and not isinstance(error, Refused | TooLarge):
