@@ -191,6 +191,7 @@ if len({bool(OIDC_ISSUER), bool(OIDC_CLIENT_ID), bool(OIDC_CLIENT_SECRET)}) > 1:
 OIDC_NAME = filled("OIDC_NAME")
 OIDC_SCOPES = " ".join(["openid", "email", *words("OIDC_SCOPES")])
 OIDC_CLAIM = text("OIDC_CLAIM")
+OIDC_TRUSTED_DOMAINS = [domain.lstrip("@") for domain in words("OIDC_TRUSTED_DOMAINS")]
 OIDC_INSTITUTE = text("OIDC_INSTITUTE")
 OIDC_EMPLOYEES = {each.strip().lower() for each in text("OIDC_EMPLOYEES").split(",")} - {""}
 OIDC_MEMBERS = {each.strip().lower() for each in text("OIDC_MEMBERS").split(",")} - {""}

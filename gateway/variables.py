@@ -62,6 +62,7 @@ VARIABLES = {
     "OIDC_NAME": Variable("What the button says after “Continue with”.", "your university login"),
     "OIDC_SCOPES": Variable("Asked for besides `openid` and `email`.", "profile"),
     "OIDC_CLAIM": Variable("The claim that holds the affiliation.", "eduperson_affiliation"),
+    "OIDC_TRUSTED_DOMAINS": Variable("Mail domains whose addresses count as verified without `email_verified`."),
     "OIDC_INSTITUTE": Variable("The claim that holds a person's institute.", "ou"),
     "OIDC_EMPLOYEES": Variable("Its values that make an employee.", "employee,faculty,staff"),
     "OIDC_MEMBERS": Variable("Its values that make a member of the university.", "member,student"),

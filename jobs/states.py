@@ -55,6 +55,7 @@ class Reason(Code):
     MODULE_FAILED = "module_failed", "Failed: a module that it asked for did not load."
     START_FAILED = "start_failed", "Failed: the cluster did not get as far as the script."
     NO_TERMINAL = "no_terminal", "Failed: nobody was attached to an interactive job's terminal for `keep_terminal`."
+    SCHEDULER_FAILURE = "scheduler_failure", "Failed: the scheduler ended it for a cause that `detail` quotes."
     SCHEDULER_REFUSED = "scheduler_refused", "Failed: the scheduler refused it. `detail` has its words."
     DEPENDENCY_FAILED = "dependency_failed", "Failed: a job in `depends_on` did not complete."
     ACCOUNT_EXPIRED = "account_expired", "Failed: the account ran out before the job was submitted."

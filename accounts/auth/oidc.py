@@ -11,7 +11,7 @@ from accounts.codes import AccountCode
 from accounts.events.kinds import EventKind
 from accounts.events.log import record_event
 from accounts.models import Identity, User
-from accounts.users.users import Person, get_or_create_user, may_sign_in, set_details
+from accounts.users.users import Person, get_or_create_user, has_domain, may_sign_in, set_details
 from core.errors import Forbidden, Problem
 from core.validation import validate
 
@@ -50,7 +50,7 @@ def _text(claim: object) -> str | None:
 
 
 def _link_identity(claims: Mapping[str, Any], *, is_affiliated: bool) -> User:
-    if not claims.get("email") or str(claims.get("email_verified")).lower() != "true":
+    if not _has_verified_address(claims):
         _refuse("The identity provider gives no verified mail address for you.")
     email = validate(Person, {"email": claims["email"]}).email
     if not is_affiliated and not may_sign_in(email):
@@ -63,6 +63,14 @@ def _link_identity(claims: Mapping[str, Any], *, is_affiliated: bool) -> User:
     if identity.subject != claims["sub"]:
         _refuse(f"Someone else at the identity provider has signed in as {email} before.")
     return user
+
+
+def _has_verified_address(claims: Mapping[str, Any]) -> bool:
+    """Entra ID sends no `email_verified`, but may send `xms_edov`. A provider's own “false” always counts."""
+    if not (email := str(claims.get("email") or "").strip().lower()):
+        return False
+    said = next((claims[name] for name in ("email_verified", "xms_edov") if claims.get(name) is not None), None)
+    return has_domain(email, settings.OIDC_TRUSTED_DOMAINS) if said is None else str(said).lower() in ("true", "1")
 
 
 def _refuse(detail: str) -> NoReturn:

@@ -1,6 +1,7 @@
 """After an unclear attempt: look for the job by its name, and only then submit it again."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 
@@ -17,11 +18,13 @@ from sites.ssh.errors import SshError
 GRACE_PERIOD = timedelta(seconds=4)
 # Without a receipt, the submit command may be running still.
 GRACE_PERIOD_WITHOUT_RECEIPT = timedelta(seconds=15)
+# A scheduler that answers the search each time is not down. Its refusal only sounds so.
+MOST_FUTILE_ATTEMPTS = 8
 
 
 def recover(site: Site, user: str, attempts: dict[Job, Attempt]) -> None:
     # A refusal is final only once the folder is sealed against an earlier attempt.
-    refused = {job for job, attempt in attempts.items() if attempt.receipt and attempt.receipt.result is Result.REFUSED}
+    refused = {job for job, attempt in attempts.items() if _is_refusal(job, attempt)}
     try:
         evidence = look_up(site, user, list(attempts), ask_queue=True, ask_history=list(attempts), seal=refused)
     except (SshError, UnreadableOutput) as error:
@@ -45,6 +48,17 @@ def recover(site: Site, user: str, attempts: dict[Job, Attempt]) -> None:
         else:
             detail = f"The attempt to submit it came to nothing ({words}), so it is sent again."
             wait = pause_after(job.attempt) if job.attempt > 2 else timedelta(0)
-            anew = {"missing_since": None, "attempt": job.attempt + 1, "is_resent": True}
+            anew: dict[str, Any] = {"missing_since": None, "attempt": job.attempt + 1, "is_resent": True}
+            anew["futile_attempts"] = job.futile_attempts + _is_unclear_refusal(attempt)
             reason, detail = full or (Reason.OUTCOME_UNKNOWN, detail)
             retry_later(job, reason, detail, wait, **anew)
+
+
+def _is_unclear_refusal(attempt: Attempt) -> bool:
+    return bool(attempt.receipt and not attempt.receipt.is_queue_full)
+
+
+def _is_refusal(job: Job, attempt: Attempt) -> bool:
+    if attempt.receipt and attempt.receipt.result is Result.REFUSED:
+        return True
+    return _is_unclear_refusal(attempt) and job.futile_attempts >= MOST_FUTILE_ATTEMPTS

@@ -68,6 +68,7 @@ class Job(models.Model):
     due_at = models.DateTimeField(default=timezone.now, help_text="When a dispatcher may next take it.")
     parked_for = models.CharField(max_length=40, blank=True, help_text="Why no dispatcher looks at it for now.")
     missing_since = models.DateTimeField(null=True, blank=True, help_text="When a search first came up empty.")
+    futile_attempts = models.PositiveSmallIntegerField(default=0, help_text="Unclear refusals that made no job.")
     is_resent = models.BooleanField(default=False, help_text="An attempt that was given up may yet arrive.")
     wipe_due_at = models.DateTimeField(null=True, blank=True, help_text="Set while its secrets may be on the cluster.")
     is_sealed = models.BooleanField(default=False, help_text="Its folder says that it has ended.")

@@ -86,6 +86,8 @@ def _by_record(job: KnownJob, record: Record, run: Run, clues: Clues) -> Status 
         return _by_phase(job, phase, run)
     if run.exit_code is not None:
         return _by_exit(run.exit_code, run.failed_at)
+    if record.phase is Phase.NEVER_STARTED and job.accounting_is_due:
+        return Status(State.FAILED, f"The scheduler ended it, and says: {record.raw}.", Reason.SCHEDULER_FAILURE)
     if not job.has_wrapper:
         return None if record.exit_code is None else _by_exit(record.exit_code)
     # On a full disk neither the wrapper nor the gateway can create the run lock, without which no script runs.

@@ -40,7 +40,7 @@ def _wrapper(scheduler: Scheduler) -> str:
 def batch_prelude(scheduler: Scheduler, folders: Iterable[str]) -> str:
     wrapper = shlex.quote(_wrapper(scheduler))
     settings = f"jg_wrapper={wrapper} jg_retry_notice={shlex.quote(scheduler.retry_notice)}"
-    return f"{SUBMIT}\n{settings}\n(umask 077; mkdir -p {shlex.join(folders)})\nSECONDS=0"
+    return f"{SUBMIT}\n{settings}\n{scheduler.submit_prelude}\n(umask 077; mkdir -p {shlex.join(folders)})\nSECONDS=0"
 
 
 def create_markers_ahead(attempts: Mapping[str, int]) -> str:

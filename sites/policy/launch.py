@@ -15,6 +15,9 @@ from sites.specs.diagnostics import Diagnostics
 from sites.specs.job import JobSpec
 from sites.specs.verdict import Launch
 
+# A resource map grants ids such as `GPU0 GPU1`. CUDA wants numbers or UUIDs, with commas between.
+_AS_FOR_CUDA = r"sed -E 's/ /,/g; s/(^|,)[A-Za-z_]+([0-9])/\1\2/g'"
+
 
 def prepare(
     spec: JobSpec,
@@ -89,7 +92,7 @@ def _source(path: str | None) -> list[str]:
 def _gpu_lines(plan: Plan) -> list[str]:
     variable = plan.profile.environment.gpu_variable
     # Empty for a job without a GPU, which must not use those of others.
-    lines = [f'export CUDA_VISIBLE_DEVICES="${{{variable}-}}"'] if variable else []
+    lines = [f'export CUDA_VISIBLE_DEVICES="$(echo ${{{variable}-}} | {_AS_FOR_CUDA})"'] if variable else []
     return lines + next((gpu.before for gpu in plan.models.values()), [])
 
 

@@ -105,6 +105,7 @@ class Scheduler(ABC):
     job_id_pattern: ClassVar[str]  # a regular expression; elsewhere, job ids are opaque text
     # Shell code that sets jg_id, jg_own_id, jg_name, jg_task and jg_requeued, and defines jg_pose and jg_exit.
     wrapper_header: ClassVar[str]
+    submit_prelude: ClassVar[str] = ""  # shell code that runs before a batch of submit commands
     retry_notice: ClassVar[str] = ""  # a bash regular expression for the line after which a submit sleeps and retries
 
     @abstractmethod

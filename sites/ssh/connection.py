@@ -25,7 +25,8 @@ SHARED_FAILURE_SECONDS = 1  # until the first caller has stored the pause for th
 Run = Callable[[Mapping[str, str], str], dict[str, Answer]]
 
 BROKEN = (OSError, EOFError, paramiko.SSHException)
-_ASK_LOGIN_SHELL = "bash -lc '{ export -p; export -pf; } >&9' 9>&1 >/dev/null 2>&1"
+# A hardened host's read-only TMOUT would end each `read` that waits.
+_ASK_LOGIN_SHELL = "bash -lc '{ export -n TMOUT; export -p; export -pf; } >&9' 9>&1 >/dev/null 2>&1"
 # The login shell's order counts, but /etc/profile may have dropped what sshd put on the PATH.
 _RESTORE_PATH = """
 IFS=:; for jg_dir in $jg_path; do [[ :$PATH: = *:"$jg_dir":* ]] || jg_dropped+=$jg_dir:; done; unset IFS

@@ -112,7 +112,8 @@ def _handshake(transport: _Transport, trust: Trust, login: Login, key: paramiko.
     try:
         transport.start_client(timeout=CONNECT_SECONDS)
         trust.require(transport.get_remote_server_key())
-        transport.auth_publickey(login.user, key)
+        if "keyboard-interactive" in transport.auth_publickey(login.user, key):
+            _pass_without_questions(transport, login.user)
     except IncompatiblePeer as error:
         raise Misconfigured(f"{trust.host}: {error}. DSA, SHA-1 and GSSAPI are not supported.") from error
     except (OSError, EOFError, ValueError, paramiko.SSHException) as error:
@@ -121,6 +122,23 @@ def _handshake(transport: _Transport, trust: Trust, login: Login, key: paramiko.
         raise _unreachable(trust.host, login, error) from error
     if not transport.is_authenticated():
         raise LoginRefused(f"{trust.host} wants a second factor for {login.user}. Ask the site for a key-only account.")
+
+
+def _pass_without_questions(transport: _Transport, user: str) -> None:
+    """Go through the round that sshd demands even of an account that is exempt from the second factor."""
+    questions: list[object] = []
+
+    def answer(_title: str, _instructions: str, prompts: list[tuple[str, bool]]) -> list[str]:
+        questions.extend(prompts)
+        if prompts:
+            transport.close()  # a wrong answer would count towards locking the account
+        return []
+
+    try:
+        transport.auth_interactive(user, answer)
+    except (OSError, EOFError, paramiko.SSHException):
+        if not questions:
+            raise
 
 
 def _is_refusal(error: Exception) -> bool:

@@ -34,7 +34,7 @@ class Stream:
     def start(self, script: str) -> None:
         marker = secrets.token_hex(8)
         # The braces make half a script a syntax error.
-        code = f"{{ exec 2>/dev/null; printf {marker}\n{script}\n}}".encode(errors="surrogateescape")
+        code = f"{{ exec 2>/dev/null; unset TMOUT; printf {marker}\n{script}\n}}".encode(errors="surrogateescape")
         with self._waiting():
             self._channel.exec_command(FIXED_COMMAND)
         self.send(b"%d\n%s" % (len(code), code))

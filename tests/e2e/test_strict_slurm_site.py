@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -24,6 +25,10 @@ plugin_options = ["--image"]
 """
 FILTER = """
 function slurm_job_submit(job)
+    if job.time_limit == 7 then
+        slurm.log_user("The standby queue is temporarily unavailable.")
+        return slurm.ERROR
+    end
     if job.min_mem_per_node or job.cpus_per_task ~= slurm.NO_VAL16 or job.features ~= "gpu" then
         slurm.log_user("Give -C gpu, and neither --mem nor --cpus-per-task.")
         return slurm.ERROR
@@ -32,6 +37,7 @@ function slurm_job_submit(job)
 end
 function slurm_job_modify() return slurm.SUCCESS end
 """
+LOGIN_FILE = "export SBATCH_EXPORT=NONE SBATCH_EXCLUSIVE=exclusive; declare -rx TMOUT=1 2>/dev/null\n"
 # A SPANK plugin that adds the option --image, and nothing else.
 PLUGIN = """
 const char plugin_name[] = "image", plugin_type[] = "spank";
@@ -50,6 +56,8 @@ def cluster(gateway, tmp_path_factory):
     folder = tmp_path_factory.mktemp("strict")
     with cluster_for(folder, PROFILE, slurm_conf={"DefCpuPerGPU": 2}) as cluster:
         (folder / "etc/job_submit.lua").write_text(FILTER)
+        for file in (".profile", ".bashrc"):
+            ask(cluster, f"cat >>{file}", input=LOGIN_FILE)
         cluster.daemon("slurmctld").stop()
         cluster.daemon("slurmctld").start()
         gateway.add_site("strict", cluster)
@@ -97,3 +105,39 @@ def test_a_change_of_the_schedulers_defaults_is_noticed(gateway, account, cluste
     gateway.python("Site.objects.update(job_defaults_asked_at='2000-01-01T00:00Z')")  # as if an hour had passed
     account.run("true")
     eventually(lambda: errors() == ["exceeds_grant"])
+
+
+def test_the_logins_sbatch_variables_change_no_job(account):
+    job = account.run("srun printenv SEED SLURM_JOB_CPUS_PER_NODE", env={"SEED": "7"})
+    assert job["stdout"] == "7\n2\n"
+
+
+def test_the_logins_idle_timeout_ends_no_slow_upload(account):
+    def slowly():
+        yield b"first "
+        time.sleep(2.5)  # the pause is the input
+        yield b"second"
+
+    reply = account.owner.put(f"/accounts/{account.id}/files/slow", content=slowly(), headers={"Content-Length": "12"})
+    assert (reply.status_code, (account.workspace / "slow").read_text()) == (201, "first second")
+
+
+def test_a_filters_words_make_no_job_wait(account):
+    job = account.wait(account.submit("true", {"gpus": 1, "walltime": "7m"}), reason="scheduler_refused")
+    assert "standby queue" in job["detail"]
+
+
+def test_no_job_is_sent_again_without_end(gateway, cluster, account):
+    sbatch = cluster.folder / "bin/sbatch"
+    real = sbatch.rename(sbatch.with_name("real-sbatch"))
+    try:
+        sbatch.write_text("#!/bin/sh\necho 'This connection may not submit.'; exit 1\n")
+        sbatch.chmod(0o755)
+        job = account.wait(account.submit("true"), "submitting", reason="outcome_unknown")
+        row = f"Job.objects.filter(pk='{job['id']}')"
+        eventually(
+            lambda: gateway.python(f"print({row}.filter(futile_attempts__gt=0).update(futile_attempts=8))") == "1\n"
+        )
+        assert "may not submit" in account.wait(job, reason="scheduler_refused")["detail"]
+    finally:
+        real.replace(sbatch)

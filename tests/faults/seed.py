@@ -10,13 +10,15 @@ from gateway.cli.database import prepare
 
 
 def seed():
+    from accounts.models import User
     from accounts.users.tokens import TokenSpec, add_token
     from accounts.users.users import add_user
     from sites.models import Site
 
     Site.objects.bulk_create(Site(**settings) for settings in json.load(sys.stdin))
     for name in ("researcher", "admin"):
-        user = add_user(email=f"{name}@example.edu", employee=True, admin=name == "admin")
+        known = User.objects.filter(email=f"{name}@example.edu").first()
+        user = known or add_user(email=f"{name}@example.edu", employee=True, admin=name == "admin")
         print(add_token(user=user, spec=TokenSpec(name="tests", admin=user.is_staff))[1])
 
 

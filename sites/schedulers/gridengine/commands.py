@@ -45,7 +45,8 @@ $1 != "jobname" { record = record $0 "\\n" }
 $1 == "jobnumber" && $2 in name { keep = 1; record = record "jobname " name[$2] "\\n" }
 END { if (keep) printf "%s", record }"""
 
-# qacct's `failed`, after sge_status(5); 44, 46 and 52 are Univa's. Any other code means that the script never started.
+# qacct's `failed`, after sge_status(5); 44 to 52 are Univa's. Any other code is a failure before the script,
+# unless the job's folder shows that it started.
 FAILURES = {
     **dict.fromkeys([0, 12, 13, 14, 15, 16, 30], Phase.EXITED),  # all but 0 are troubles after the script
     **dict.fromkeys([17, 100], Phase.CANCELLED),  # by a signal, which is qdel's if it is KILL
@@ -53,8 +54,7 @@ FAILURES = {
     **dict.fromkeys([24, 25], Phase.WAITING),
     37: Phase.LIMIT,
     44: Phase.TIMEOUT,
-    46: Phase.OUT_OF_MEMORY,
-    52: Phase.OUT_OF_MEMORY,
+    **dict.fromkeys([46, 47, 52], Phase.OUT_OF_MEMORY),
 }
 
 

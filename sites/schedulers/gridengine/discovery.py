@@ -30,6 +30,8 @@ def describe_sge(survey: GridEngineSurvey, queues: list[QueueFacts], draft: Draf
     site.write_spelling(draft.table("sge"))
     if survey.sets_sge_gpu:
         draft.table("environment").set("gpu_variable", "SGE_GPU", "The prolog sets it.")
+    elif site.general and survey.complexes[site.general].type == "RSMAP":
+        draft.table("environment").set("gpu_variable", f"SGE_HGR_{site.general}", "The resource map's grant.")
     else:
         draft.table("environment").unknown(
             "gpu_variable", "SGE_GPU", "If the site tells jobs their GPUs by a variable."

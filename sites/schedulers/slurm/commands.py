@@ -26,7 +26,7 @@ from sites.schedulers.slurm.reasons import HOLDS, explain, is_hopeless
 from sites.ssh.framing import Answer
 
 PHASES = {
-    **dict.fromkeys(["PENDING", "REQUEUED", "REQUEUE_FED"], Phase.WAITING),
+    **dict.fromkeys(["PENDING", "EXPEDITING", "REQUEUED", "REQUEUE_FED"], Phase.WAITING),
     **dict.fromkeys(["REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"], Phase.HELD),
     **dict.fromkeys(
         ["RUNNING", "CONFIGURING", "COMPLETING", "RESIZING", "SIGNALING", "STAGE_OUT", "STOPPED", "SUSPENDED"],
@@ -95,6 +95,8 @@ class SlurmCommands(Scheduler):
     programs = ("sbatch", "squeue", "scancel", "scontrol")
     lists_ended_jobs = True
     retry_notice = RETRY_NOTICE
+    # A login's SBATCH_* variables would change a job after its check. The account only says who is charged.
+    submit_prelude = 'for jg_each in "${!SBATCH_@}"; do [ $jg_each = SBATCH_ACCOUNT ] || export -n $jg_each; done'
     # sbatch passes --open-mode, which is meant for jobgate's own log, on to srun.
     wrapper_header = """\
 jg_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID} jg_own_id=$SLURM_JOB_ID jg_task=$SLURM_ARRAY_TASK_ID
@@ -123,7 +125,7 @@ jg_exit() { exit "$1"; }"""
         cause = words.rpartition("submission failed:")[2]  # a site's own filter may say anything before that
         if answer.status == 0 or 128 < answer.status < 255 or UNCLEAR.search(cause):
             result = Result.UNKNOWN
-        elif answer.status in (KILLED_BEFORE_RETRY, 126, 127) or PASSING.search(words):
+        elif answer.status in (KILLED_BEFORE_RETRY, 126, 127) or PASSING.search(f"{cause} {_limits_named(words)}"):
             result = Result.DEFERRED
         else:
             return Receipt(Result.REFUSED, words)
@@ -205,6 +207,11 @@ jg_exit() { exit "$1"; }"""
 
     def read_log(self, text: str) -> Phase | None:
         return next((phase for pattern, phase in LOG_VERDICTS.items() if re.search(pattern, text)), None)
+
+
+def _limits_named(words: str) -> str:
+    """Return the names of limits, which Slurm prints before its own sentence, where a filter's text is too."""
+    return " ".join(re.findall(r"error: (\w*(?:MaxSubmitJob|GrpSubmitJob|MaxJobCount)\w*)", words))
 
 
 def _exit_code(status: str) -> int:

@@ -8,11 +8,12 @@ HOLDS = {
     "JobHeldAdmin": "The cluster's administrators have put it on hold.",
     "JobHoldMaxRequeue": "It was requeued too often and is on hold.",
     "launch failed requeued held": "It could not be started on its node and is on hold.",
+    "user env retrieval failed requeued held": "Its node could not load the login's environment, and it is on hold.",
 }
 
 # Limits on one job, and settings that do not fit: no other job's end changes them.
 _HOPELESS = re.compile(
-    r"PerJob|PerNode|^QOSMin|^Invalid|NotAllowed|^Partition(Time|Node)Limit|^PartitionConfig|^BadConstraints"
+    r"PerJob|PerNode|^QOSMin|^Invalid|NotAllowed|^PartitionTimeLimit|^PartitionConfig|^BadConstraints"
     r"|NeverSatisfied|MaxMemPerLimit|not permitted to use this partition|^ReservationDeleted"
 )
 
@@ -24,6 +25,8 @@ _SENTENCES = {
     r"^ReqNodeNotAvail|^Nodes required": "The nodes that it needs are down, reserved or in use.",
     r"^Reservation": "It waits for its reservation.",
     r"^Partition(Down|Inactive)": "Its queue is stopped for now.",
+    r"^PartitionNodeLimit": "Its queue has too few nodes in service for it, or allows one job fewer.",
+    r"^(Assoc|QOS)Grp(?!.*Run).*(Minutes|Wall)": "The allocation that it is charged to is used up.",
     r"^JobArrayTaskLimit": "As many of its tasks run as it allows at once.",
     r"^(Assoc|QOS|Max)": "Other jobs use up a limit that it shares with them.",
 }

@@ -94,6 +94,18 @@ def test_the_name_and_the_institute_follow_the_claims_and_stay_without_them(visi
     assert User.objects.values_list("name", "institute").get(email=EMAIL) == ("An Example", "Physics")
 
 
+def test_a_provider_that_does_not_say_email_verified(visit, settings):
+    assert "no verified mail address" in refusal(visit("student", email_verified=None))
+    assert signed_in_as(visit("student", email_verified=None, xms_edov=True).client) == EMAIL
+    settings.OIDC_TRUSTED_DOMAINS = ["Example.edu"]
+    assert signed_in_as(visit("student", "two", email="two@example.edu", email_verified=None).client)
+    for claims in (
+        {"email": "x@example.edu", "email_verified": False},
+        {"email": "x@a.example.edu", "email_verified": None},
+    ):
+        assert "no verified mail address" in refusal(visit("student", "three", **claims))
+
+
 def test_a_login_at_the_provider_is_no_sign_up(visit):
     assert "does not name you as a member" in refusal(visit(["alum"]))
     assert not User.objects.exists()

@@ -156,3 +156,13 @@ def test_without_a_folder_a_duplicates_record_is_not_taken_for_the_jobs():
 
 def test_a_lost_jobs_detail_quotes_the_record_that_there_is():
     assert "record of job 7 says “RUNNING”" in without_folder(record(Phase.RUNNING)).detail
+
+
+def test_a_failure_that_grid_engine_has_a_new_code_for_is_no_lost_job():
+    def by_code(failed):
+        entry = f"jobname jg-{'0' * 32}\nowner me\njobnumber 7\nfailed {failed}\nexit_status 0\nru_wallclock 5\n"
+        history = SCHEDULERS["sge"].read_history(Answer(0, entry.encode()))
+        return verdict(UNFINISHED, history=history, scheduler="sge", seconds_missing=ACCOUNTING_LAG_SECONDS)
+
+    assert by_code("47 : execd enforced h_rss limit") == (State.FAILED, Reason.OUT_OF_MEMORY)
+    assert by_code("77 : something new") == (State.FAILED, Reason.SCHEDULER_FAILURE)

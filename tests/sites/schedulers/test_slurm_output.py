@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sites.schedulers.records import Phase, Result, UnreadableOutput, by_task, task_ranges
+from sites.schedulers.registry import SCHEDULERS
 from sites.schedulers.slurm.commands import NAME_WIDTH
 from sites.schedulers.slurm.reasons import is_hopeless
 from sites.schedulers.slurm.scheduler import Slurm
@@ -183,3 +184,19 @@ def test_slurmstepds_last_words(line, phase):
 @pytest.mark.parametrize(("text", "tasks"), [("[1-9:2%3]", [1, 3, 5, 7, 9]), ("[1,4-6]", [1, 4, 5, 6]), ("N/A", [])])
 def test_compressed_tasks(text, tasks):
     assert [task for span in task_ranges(text) for task in span] == tasks
+
+
+@pytest.mark.parametrize(
+    ("state", "reason", "phase", "words"),
+    [
+        ("PENDING", "user env retrieval failed requeued held", Phase.HELD, "on hold"),
+        ("PENDING", "AssocGrpGRESMinutes", Phase.WAITING, "used up"),
+        ("PENDING", "AssocGrpCPURunMinutesLimit", Phase.WAITING, "Other jobs"),
+        ("PENDING", "PartitionNodeLimit", Phase.WAITING, "too few nodes"),
+        ("EXPEDITING", "None", Phase.WAITING, "not looked"),
+    ],
+)
+def test_reasons_that_may_clear(state, reason, phase, words):
+    line = f"7|N/A|me|{state}|N/A|N/A|0|0|0|{reason}||{'x' * 35}"
+    (record,) = SCHEDULERS["slurm"].read_queue(Answer(0, line.encode()))
+    assert (record.phase, record.hopeless, words in record.why) == (phase, False, True)

@@ -1,6 +1,7 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2064,SC2317 # it writes shell code for other hosts, and traps with present values
 # Stands in for Slurm's srun on Grid Engine: runs the command once for each task, spread over the job's hosts.
+unset TMOUT # it would end each `read` that waits
 tasks=${SLURM_NTASKS:-1} nodes=0 per_node= has_tasks=
 while [[ $1 == -* ]]; do
     option=$1
