@@ -379,7 +379,11 @@ def test_a_script_for_the_other_scheduler_runs_too(account, cluster):
 
 
 def test_a_refusal_by_the_scheduler_is_final_and_has_its_words(gateway, cluster):
-    job = gateway.account(cluster.kind, scheduler_account="nosuch").run("true")
+    account = gateway.account(cluster.kind)
+    gateway.python(  # as if the cluster had dropped it since the approval, which checks it
+        f"row = Account.objects.get(pk='{account.id}'); row.grant_json['scheduler_account'] = 'nosuch'; row.save()"
+    )
+    job = account.run("true")
     assert (job["state"], job["reason"]) == ("failed", "scheduler_refused")
     assert either(cluster, "Invalid account", "nosuch") in job["detail"]
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import pairwise
 from threading import current_thread, main_thread
+from uuid import uuid4
 
 import pytest
 from django.db import connection, transaction
@@ -72,6 +73,12 @@ def work_of_a_sweep():
         return int(cursor.execute(read).fetchone()[0] - before)
 
 
+def add_history(job_id):
+    """Most of a real table is ended jobs. Without them PostgreSQL finds any index as good as the right one."""
+    fields = Job.objects.values().get(pk=job_id) | {"state": State.COMPLETED}
+    Job.objects.bulk_create(Job(**fields | {"id": uuid4()}) for _ in range(3000))
+
+
 def counts(field="state"):
     return dict(Job.objects.values_list(field).annotate(Count("pk")).order_by())
 
@@ -86,6 +93,8 @@ def test_a_sweep_does_no_work_for_each_waiting_job(grant_account, student, site,
     if reason != "site_unreachable":
         request.getfixturevalue("reachable")
     (last,) = send(student, 1)
+    if connection.vendor == "postgresql":
+        add_history(last)
     sweep()
     if reason == "maintenance":
         Maintenance.objects.create(site=site, ends_at=timezone.now() + timedelta(hours=1))

@@ -23,7 +23,7 @@ from tests.support.visitors import Page, Visitor
 
 ORIGIN = {"Origin": "http://testserver"}
 CLASS = {"job_classes-0-gpus": 1, "job_classes-0-memory": "1G", "job_classes-0-disk": "1G"}
-TYPED = {"note": 'Why: "<b>"\r\nand more', "email": "new@example.edu", "confirmed": "on"}
+TYPED = {"note": 'Why: "<b>"\r\nand more', "email": "new@example.edu", "confirmed": "on", "name": "Ann"}
 
 
 @pytest.fixture
@@ -173,6 +173,7 @@ def test_a_stale_admin_form_overwrites_nothing_until_it_is_sent_again(account, s
     cases = [
         ("change_grant", account, {"gpu_hours": 500}, {"max_running_jobs": 2}),
         ("change", student.user, {"is_employee": "on"}, {}),
+        ("details", student.user, {"name": "Ann"}, {"institute": "Physics"}),
     ]
     assert {name for name, *_ in cases} == {
         action.name for pages in admin.site._registry.values() for action in pages.row_actions if action.overwrites

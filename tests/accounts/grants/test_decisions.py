@@ -177,7 +177,7 @@ def test_a_tutor_takes_their_own_words_along_and_no_others(asked, student, tutor
     ok(administrator.post(f"{asked}/approve", {"note": "The administrator's."}))
     exported = json.loads("".join(export(tutor.user)))
     assert [each["note"] for each in exported["notes_to_others"]] == ["By the link.", "Signed in."]
-    erase(user=tutor.user, admin=administrator.user)
+    erase(user=tutor.user, admin=administrator.user, despite_dependants=True)
     assert [ok(student.get(path))["note"] for path in (asked, second)] == ["The administrator's.", None]
 
 

@@ -8,7 +8,7 @@ from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from accounts.models import Account, AccountRequest, Event, Lease, Mail, Token, User
+from accounts.models import Account, AccountRequest, Event, Handover, Lease, Mail, Token, User
 from accounts.permissions import admins_of
 from accounts.provisioning.unix_users import assign_unix_user
 from accounts.users.users import add_user
@@ -262,6 +262,9 @@ def test_every_page_shows_users_text_as_text_and_no_form_changes_a_row(account, 
     ok(student.post("/jobs", JOB.value | {"account": str(account.pk), "name": MARKUP, "script": MARKUP}), 202)
     ExternalJob.objects.create(account=account, scheduler_job_id="7")
     Lease.objects.create(site=account.site, account=account, unix_user="pool1")
+    Handover.objects.create(role="tutor", successor=student.user, asked_by=student.user).accounts.set(
+        [requests[0].account]
+    )
     for url in ["/admin/", *every_page()]:
         assert MARKUP not in desk.read(url), url
         if url.endswith("/change/"):
@@ -290,6 +293,7 @@ def test_lists_make_a_fixed_number_of_queries(site, administrator, desk):
         ok(person.post("/jobs", JOB.value), 202)
         ExternalJob.objects.create(account=account, scheduler_job_id="7")
         Lease.objects.create(site=site, account=account, unix_user=f"pool{number}")
+        Handover.objects.create(role="tutor", successor=person.user, asked_by=administrator.user).accounts.add(account)
 
     def counts():
         for url in ["/admin/", *(url for url in every_page() if url.endswith("/") and "/change/" not in url)]:
@@ -298,6 +302,7 @@ def test_lists_make_a_fixed_number_of_queries(site, administrator, desk):
             yield url, len(queries)
 
     grow(1)
+    desk.read("/admin/")  # the first look asks for the site's nodes
     before = dict(counts())
     grow(2)
     assert dict(counts()) == before

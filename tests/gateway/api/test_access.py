@@ -18,6 +18,9 @@ from gateway.wsgi import application
 from tests.support.people import Caller, ok, refused
 
 LISTS = ["/jobs", "/accounts", "/account-requests", "/events", "/tokens", "/sites"]
+FOR_ADMINISTRATORS = re.compile(
+    "/(users|leases|handovers|maintenance-windows|external-jobs|status|demand|account-exports|account-imports)"
+)
 
 
 @pytest.fixture
@@ -46,7 +49,9 @@ def test_no_token_is_a_401(routes):
 
 def test_someone_elses_object_is_a_404(routes, outsider):
     for method, path, has_id in routes:
-        if has_id and not path.startswith("/sites"):
+        if FOR_ADMINISTRATORS.match(path):
+            assert refused(outsider.call(method, path), 403) == [("not_allowed", None)], path
+        elif has_id and not path.startswith("/sites"):
             assert refused(outsider.call(method, path), 404) == [("not_found", None)]
     for path in LISTS[:3]:
         assert ok(outsider.get(path)) == {"results": [], "next": None}
@@ -72,7 +77,7 @@ def test_a_token_for_one_account_opens_nothing_else(routes, account, grant_accou
 def test_a_read_only_token_changes_nothing(routes, student):
     reader = Caller(token=ok(student.post("/tokens", TOKEN.value), 201)["token"])
     for method, path, _ in routes:
-        may = method == "GET" or path == "/jobs/check"
+        may = (method == "GET" or path == "/jobs/check") and not FOR_ADMINISTRATORS.match(path)
         assert (reader.call(method, path).status_code == 403) != may, path
 
 

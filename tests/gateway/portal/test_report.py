@@ -86,7 +86,7 @@ def test_idle_hours_are_of_measured_jobs_only(history, account, grant_account, a
         ["1.0", "0.5", "0.2"],
         ["1.5", "0.0", ""],
     ]
-    assert measured["range"] == "'=1+1 =<i> (student@example.edu)"
+    assert measured["range"] == "'=1+1;'=<i> (student@example.edu)"
     text = Visitor(administrator).open("/report").text
     assert "Of 2.5 GPU hours used, 0.5 were measured, and 0.2 of those were idle." in text
     assert "=1+1;=<i> (student@example.edu) 1 0.5 0.2 40%" in text
