@@ -4,6 +4,7 @@ An administrator who is limited to some sites is an ordinary user on the others.
 is in `accounts.requests.review`.
 """
 
+from collections.abc import Hashable
 from typing import TypeVar
 
 from django.db import models
@@ -23,6 +24,11 @@ def filter_visible(rows: QuerySet[Row], user: User, own: Q, account_field: str =
     if user.administers_all:
         return rows
     return rows.filter(own | Q(site__in=user.site_ids) if user.has_admin_rights else own)
+
+
+def rights_of(user: User) -> Hashable:
+    """Return all that the filters here read of a user, but for who they are: the `variant` of a prepared query."""
+    return user.only_account, user.has_admin_rights, user.administers_all, tuple(user.site_ids)
 
 
 def filter_administered(rows: QuerySet[Row], user: User, site_field: str = "site") -> QuerySet[Row]:

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any, NoReturn
 
+from celery.beat import Service
 from celery.signals import worker_shutting_down
 from django.conf import settings
 from django.urls import get_resolver
@@ -23,12 +24,14 @@ from granian.log import LogLevels
 from granian.net import SocketSpec  # type: ignore[attr-defined]
 from granian.server.mp import MPServer
 
+from gateway.peers import keep_exchanging
 from gateway.wsgi import application
 from jobs.tracking.long_poll import MAX_WAITERS
-from worker.app import app
+from worker.app import CalmScheduler, app
 from worker.sweep import keep_sweeping
 
 WEB_THREADS = MAX_WAITERS + 1500  # started as they are needed; a client that waits or streams holds one
+FEWEST_CONNECTIONS = 8  # to PostgreSQL, for each web process; exports may hold four
 STOP_SECONDS = 5
 KEEPALIVE_SECONDS = 30
 
@@ -60,6 +63,10 @@ def _allow_many_files() -> None:
 
 def web(host: str, port: int) -> None:
     _allow_many_files()
+    processes = settings.WEB_PROCESSES or min(4, max(1, _cores() // 2))
+    if pool := settings.DATABASES["default"]["OPTIONS"].get("pool"):
+        pool["max_size"] = max(FEWEST_CONNECTIONS, pool["max_size"] // processes)
+    _load_before_forking()
     _Server(
         "gateway.wsgi:application",
         address=host,
@@ -67,6 +74,7 @@ def web(host: str, port: int) -> None:
         interface=Interfaces.WSGI,
         http=HTTPModes.http1,
         websockets=False,
+        workers=processes,
         blocking_threads=WEB_THREADS,
         backpressure=8192,  # counts idle kept-alive connections too
         log_level=LogLevels.error,
@@ -77,7 +85,18 @@ def web(host: str, port: int) -> None:
 
 def _load_application() -> Any:
     _end_with_parent()
+    threading.Thread(target=keep_exchanging, daemon=True).start()
     return application
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _load_before_forking() -> None:
+    """Load all views, and have the collector leave them alone, so that the processes share this memory."""
+    get_resolver().check()
+    gc.freeze()
 
 
 def tunnel(listener: socket.socket) -> None:
@@ -105,13 +124,17 @@ def beat() -> None:
     app.Beat(quiet=True).run()
 
 
+def _worker_with_beat() -> None:
+    """Run beat on a thread, which saves a process's memory. Should it end, the worker sweeps by itself."""
+    threading.Thread(target=Service(app, scheduler_cls=CalmScheduler).start, daemon=True).start()
+    worker()
+
+
 @contextmanager
 def all_parts(host: str, port: int, tunnel_listener: socket.socket) -> Iterator[Callable[[], NoReturn]]:
     """Run web, tunnel, worker and beat. Yield a function that waits, and exits if one of them fails."""
-    # Loaded before forking and then left alone by the collector, so that they share this memory.
-    get_resolver().check()
-    gc.freeze()
-    parts: dict[str, Callable[[], None]] = {"web": lambda: web(host, port), "worker": worker, "beat": beat}
+    _load_before_forking()
+    parts: dict[str, Callable[[], None]] = {"web": lambda: web(host, port), "worker": _worker_with_beat}
     parts = {"tunnel": lambda: tunnel(tunnel_listener)} | parts
     fork = multiprocessing.get_context("fork")
     children = [fork.Process(target=_run_part, args=[part], name=name) for name, part in parts.items()]

@@ -58,6 +58,7 @@ IMPRINT_URL = matching("IMPRINT_URL", r"https?://\S+", "https://example.edu/impr
 PRIVACY_URL = matching("PRIVACY_URL", r"https?://\S+", "https://example.edu/privacy")
 TEMPLATE_FOLDER = existing_path("TEMPLATES", Path.is_dir)
 
+WEB_PROCESSES = number("WEB_PROCESSES", least=1, most=64) if text("WEB_PROCESSES") else None
 MAX_OPEN_JOBS = number("MAX_OPEN_JOBS")
 REQUESTS_PER_TOKEN = number("REQUESTS_PER_TOKEN")
 REQUESTS_PER_ADDRESS = number("REQUESTS_PER_ADDRESS")
@@ -89,7 +90,6 @@ if not CELERY_BROKER_URL:
     (messages := HOME / "broker").mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT = "worker.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], messages)
-    CELERY_BROKER_TRANSPORT_OPTIONS["polling_interval"] = 0.05
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

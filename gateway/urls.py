@@ -13,9 +13,9 @@ admin.site.index_title = "Administration"
 admin.site.enable_nav_sidebar = False  # the lists need the room
 
 urlpatterns = [
+    path("api/v1/", include(api)),  # patterns are tried in order, so the busiest come first
     path("", include("gateway.auth.urls")),
     path("", include("gateway.portal.urls")),
-    path("api/v1/", include(api)),
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(template_name="signin/swagger.html")),
     path("branding/logo", branding.logo),

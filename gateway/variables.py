@@ -72,6 +72,9 @@ VARIABLES = {
     "HEARTBEAT_FILE": Variable("A file that a worker or beat touches while it works, for a health check."),
     "JOB_FOLDER_DAYS": Variable("How long an ended job's folder is [kept](#retention). 0 is for ever.", "180"),
     "EVENT_DAYS": Variable("How long jobs' events are [kept](#retention). 0 is for ever.", "365"),
+    "WEB_PROCESSES": Variable(
+        "How many processes of `jobgate web` or `serve` answer requests.", otherwise="One for each two cores, at most 4"
+    ),
     "MAX_OPEN_JOBS": Variable("Unfinished jobs of an account.", "20000"),
     "REQUESTS_PER_TOKEN": Variable("Requests a minute with one token.", "12000"),
     "REQUESTS_PER_ADDRESS": Variable("Requests a minute from one address.", "60000"),

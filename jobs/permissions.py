@@ -1,14 +1,16 @@
 """Who may see a job, and who may cancel, hold, label or replace it."""
 
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from accounts.codes import AccountCode
 from accounts.grants.lifecycle import why_unusable
 from accounts.models import Account, User
-from accounts.permissions import accounts_used_by, filter_visible, uses_account
+from accounts.permissions import accounts_used_by, filter_visible, rights_of, uses_account
 from core.errors import Conflict, Forbidden, Problem
+from core.prepared_queries import fetch
 from jobs.codes import JobCode
 from jobs.models import Job
 from sites.codes import RuleCode
@@ -36,6 +38,14 @@ def jobs_for_display() -> QuerySet[Job]:
 def visible_jobs(user: User) -> QuerySet[Job]:
     visibility = Visibility.of(user)
     return filter_visible(jobs_for_display(), user, visibility.own | Q(account__in=visibility.accounts.values("pk")))
+
+
+def find_visible_job(user: User, job_id: UUID) -> Job | None:
+    return next(iter(fetch(_visible_job, user, job_id, variant=rights_of(user))), None)
+
+
+def _visible_job(user: User, job_id: UUID) -> QuerySet[Job]:
+    return visible_jobs(user).filter(pk=job_id).defer(None).select_related(None).select_related("owner")
 
 
 def controllable_jobs(user: User) -> QuerySet[Job]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from pydantic import SecretStr
 
 from core.encryption import decrypt, encrypt, reencrypted
+from core.prepared_queries import current_time, fetch
 from jobs.models import Job
 from sites import connections
 from sites.job_folder.attempts import wipe_command
@@ -39,11 +40,16 @@ def reencrypt_secrets(sealed: Mapping[str, str], keys: Sequence[str]) -> dict[st
 
 def record_secrets_sent(jobs: Sequence[Job]) -> None:
     """Call it before they are sent: the answer may never come."""
-    Job.objects.filter(pk__in=[job.pk for job in jobs]).update(wipe_due_at=timezone.now())
+    if jobs:
+        Job.objects.filter(pk__in=[job.pk for job in jobs]).update(wipe_due_at=timezone.now())
 
 
 def due_wipes() -> QuerySet[Job]:
-    return Job.objects.filter(wipe_due_at__lte=timezone.now()).exclude(ended_at=None)
+    return Job.objects.filter(wipe_due_at__lte=current_time()).exclude(ended_at=None)
+
+
+def _due_wipes_of(site: Site, user: str) -> QuerySet[Job]:
+    return due_wipes().filter(site=site, account__unix_user=user).select_related("account")[:WIPES_AT_ONCE]
 
 
 def wipe_secrets(site: Site, user: str) -> None:
@@ -51,8 +57,7 @@ def wipe_secrets(site: Site, user: str) -> None:
 
     The wrapper cannot do it: other tasks or a requeue may follow, and a cancelled job has no wrapper.
     """
-    jobs = list(due_wipes().filter(site=site, account__unix_user=user).select_related("account")[:WIPES_AT_ONCE])
-    if not jobs:
+    if not (jobs := fetch(_due_wipes_of, site, user)):
         return
     now = timezone.now()
     rows = Job.objects.filter(pk__in=[job.pk for job in jobs])

@@ -23,6 +23,7 @@ class State(StrEnum):
 ON_CLUSTER = (State.QUEUED, State.HELD, State.RUNNING)
 UNDER_WAY = (State.SUBMITTING, *ON_CLUSTER)
 IN_GATEWAY = (State.AWAITING_APPROVAL, State.ACCEPTED)
+UNSENT = (State.ACCEPTED, State.SUBMITTING)
 OPEN = (*IN_GATEWAY, *UNDER_WAY)
 
 GONE = "It has left the scheduler's queue. The gateway is finding out how it ended."

@@ -13,6 +13,7 @@ from django.utils import timezone
 from accounts.events.kinds import EventKind
 from accounts.events.log import new_event
 from accounts.models import Event, User
+from core import wakeups
 from core.database import update_each
 from jobs.dispatch.parking import wake_next_singletons
 from jobs.models import Dependency, Job
@@ -65,11 +66,15 @@ def transition_all(moves: Sequence[Transition], actor: User | None = None) -> li
     with transaction.atomic(savepoint=False):
         rows = for_update(Job.objects.filter(pk__in=[each.job.pk for each in moves])).values("pk", *names)
         stored = {row["pk"]: row for row in rows}
-        standing = {(pk, row["state"], row["attempt"]) for pk, row in stored.items()}
-        moves = [each for each in moves if (each.job.pk, each.job.state, each.job.attempt) in standing]
+        moves = [each for each in moves if each.job.pk in stored and _is_as_read(each, stored[each.job.pk])]
         update_each(Job, names, [stored[each.job.pk] | each.changes for each in moves])
         _record_changes(moves, actor)
     return [each.job for each in moves]
+
+
+def _is_as_read(move: Transition, row: Mapping[str, object]) -> bool:
+    names = ["state", "attempt", *(move.changes.keys() & {"polled_counts"})]  # two polls may meet on an array
+    return all(row[name] == getattr(move.job, name) for name in names)
 
 
 def transition_waiting(
@@ -112,7 +117,9 @@ def _record_changes(moves: Sequence[Transition], actor: User | None) -> None:
             if wants_mail(job, had_started=had_started):
                 to_mail.append(job)
             log.info("Job is %s", job.state, extra={"job_id": job.pk, "reason": reason})
-    Event.objects.bulk_create(events)
+    if events:
+        Event.objects.bulk_create(events)
+        wakeups.announce(wakeups.JOB_STATES)
     mail_owners(to_mail)
 
 
@@ -120,7 +127,8 @@ def _wake_dependents(moves: Sequence[Transition]) -> None:
     """Make the jobs that depend on these due for review. Call it while the jobs in memory have their old states."""
     changed = [each for each in moves if each.job.state != each.status.state]
     ended = [each.job.pk for each in changed if each.status.state not in OPEN]
-    Dependency.objects.filter(on__in=ended).update(is_due=True)
+    if ended:
+        Dependency.objects.filter(on__in=ended).update(is_due=True)
     wake_next_singletons(each.job for each in changed if each.job.state == State.ACCEPTED)
 
 

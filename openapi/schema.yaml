@@ -4712,6 +4712,15 @@ paths:
           type: string
         description: Up to 255 characters. The same key and body again return what
           the first request made.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          format: double
+          minimum: 0
+          default: 0.0
+        description: Seconds, of which 60 count, to wait until the scheduler has the
+          job.
       tags:
       - jobs
       requestBody:

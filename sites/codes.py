@@ -40,6 +40,7 @@ class AdviceCode(Code):
     GPU_MEMORY_NOMINAL = "gpu_memory_nominal", "The card has the GPU memory by name, but less of it is usable."
     GPU_UNVERIFIED = "gpu_unverified", "The profile cannot tell whether the job gets the GPU that it asks for."
     GPU_EXCLUDED = "gpu_excluded", "Some GPUs are avoided because the job's CUDA is too old for them."
+    SEVERAL_SLICES = "several_slices", "The job gets several MIG slices, of which one process can use only one."
     GPU_NOT_REQUESTED = "gpu_not_requested", "The job runs on GPU nodes, or seems to use a GPU, but asks for none."
     SMALLER_GPU_ADVISED = "smaller_gpu_advised", "The job needs much less GPU memory than the site's cards have."
     CHECK_SCALING = "check_scaling", "The job uses more GPUs than is usual at the site."

@@ -5,17 +5,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from paramiko import Channel
 
 from core.database import release_database
+from core.prepared_queries import fetch
 from core.retry import pause
 from sites.leased_connections import current_lease
 from sites.models import LoginStatus, Site
-from sites.ssh.connection import CommandOverran, Connection, Run
-from sites.ssh.errors import LoginRefused, NotSent, SshError, StillRefused, Unreachable
+from sites.ssh.connection import Connection, Run
+from sites.ssh.errors import CommandOverran, LoginRefused, NotSent, SshError, StillRefused, Unreachable
 from sites.ssh.framing import Answer
-from sites.ssh.pool import command_connections, stream_connections
+from sites.ssh.pool import command_connections, stream_connections, waiting_connections
 from sites.ssh.streams import Stream
 
 log = logging.getLogger(__name__)
@@ -51,15 +53,25 @@ def run(
         return connection.run(commands, prelude, urgent=urgent)
 
 
+def run_waiting(site: Site, user: str, command: str) -> Answer:
+    """Run a command that mostly waits, on a connection where it holds up no other."""
+    with _reaching(site, user, waiting_connections(site.name, site.login(user), current_lease(site, user))) as own:
+        return own.run({"wait": command})["wait"]
+
+
 @contextmanager
-def stream(site: Site, user: str, script: str) -> Iterator[Stream]:
-    with channel(site, user) as line, closing(Stream(line)) as flowing:
-        flowing.start(script)
+def stream(site: Site, user: str, script: str, *, in_kept_shell: bool = False) -> Iterator[Stream]:
+    """Start a script. One that reads no input, and whose output is read to its end, may use a kept shell."""
+    with (
+        channel(site, user, of_kept_shell=in_kept_shell) as line,
+        closing(Stream(line, site.profile.timeouts.command)) as flowing,
+    ):
+        (flowing.start_in_kept_shell if in_kept_shell else flowing.start)(script)
         yield flowing
 
 
 @contextmanager
-def channel(site: Site, user: str) -> Iterator[Channel]:
+def channel(site: Site, user: str, *, of_kept_shell: bool = False) -> Iterator[Channel]:
     """Open a channel for a transfer.
 
     Only a failed login counts against the connection, so a slow transfer delays no job.
@@ -71,7 +83,7 @@ def channel(site: Site, user: str) -> Iterator[Channel]:
     if not was_open:
         _record_success(site, user)
         release_database()
-    with connections.channel() as line:
+    with connections.channel(of_kept_shell=of_kept_shell) as line:
         yield line
 
 
@@ -80,7 +92,7 @@ def _reaching(
     site: Site, user: str, connection: Connection | None = None, *, proves_login: bool = False
 ) -> Iterator[Connection]:
     connection = connection or command_connections(site.name, site.login(user), current_lease(site, user))
-    failing = {status.user: status for status in LoginStatus.objects.filter(site=site, failures__gt=0)}
+    failing = {status.user: status for status in fetch(_failing_logins, site)}
     _require_turn(site, failing, connection)
     release_database()
     try:
@@ -92,6 +104,10 @@ def _reaching(
         raise
     if proves_login and user in failing:
         _record_success(site, user)
+
+
+def _failing_logins(site: Site) -> QuerySet[LoginStatus]:
+    return LoginStatus.objects.filter(site=site, failures__gt=0)
 
 
 def _require_turn(site: Site, failing: dict[str, LoginStatus], connection: Connection) -> None:

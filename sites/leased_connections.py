@@ -3,13 +3,16 @@
 import logging
 import threading
 import time
+from datetime import datetime
 from functools import cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from django.db import connection as database
+from django.db.models import QuerySet
 
+from core.prepared_queries import fetch
 from sites.models import Site
-from sites.ssh.pool import LeaseId, command_connections, stream_connections
+from sites.ssh.pool import ALL_KEPT, LeaseId
 
 log = logging.getLogger(__name__)
 
@@ -20,11 +23,15 @@ def current_lease(site: Site, user: str) -> LeaseId | None:
     """Return the lease under which the Unix user is reached now. Its connections will be closed when it ends."""
     if user == site.user:
         return None
-    rows = site.leases.filter(unix_user=user, released_at=None).values_list("pk", "created_at")
+    rows = fetch(_open_lease, site, user)
     if not rows:
         return None
     _start_watching()
     return LeaseId(*rows[0])
+
+
+def _open_lease(site: Site, user: str) -> QuerySet[Any, tuple[int, datetime]]:
+    return site.leases.filter(unix_user=user, released_at=None).values_list("pk", "created_at")
 
 
 @cache
@@ -46,12 +53,12 @@ def _watch() -> NoReturn:
 
 
 def _close_ended() -> None:
-    if not (connected := command_connections.connected_leases() | stream_connections.connected_leases()):
+    if not (connected := {lease for kept in ALL_KEPT for lease in kept.connected_leases()}):
         return
     try:
         rows = Site.objects.filter(leases__in=[lease.pk for lease in connected], leases__released_at__isnull=False)
         ended = {LeaseId(*row) for row in rows.values_list("leases", "leases__created_at")}
     finally:
         database.close()
-    command_connections.close(ended)
-    stream_connections.close(ended)
+    for kept in ALL_KEPT:
+        kept.close(ended)

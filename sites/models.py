@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from core.local_time import local_time
+from core.prepared_queries import current_time
 from sites.availability import GpuCount, NodeView, totals
 from sites.profiles.loading import parse_profile
 from sites.profiles.model import Profile
@@ -46,6 +47,7 @@ class Site(models.Model):
     retired_at = models.DateTimeField(null=True, blank=True, help_text="Only its history is left.")
 
     next_poll_at = models.DateTimeField(default=timezone.now)
+    early_poll_due_at = models.DateTimeField(default=NEVER, editable=False, help_text="See `jobs.tracking.hints`.")
     polled_at = models.DateTimeField("last good poll", null=True, blank=True)
     poll_error = models.TextField(blank=True)
     queue_full_at = models.DateTimeField(default=NEVER, editable=False, help_text="Until a submit succeeds again.")
@@ -67,6 +69,11 @@ class Site(models.Model):
     @property
     def scheduler(self) -> Scheduler:
         return scheduler_of(self.profile)
+
+    @property
+    def round_trip_lease(self) -> timedelta:
+        """Return how long work that takes one round trip is kept from other workers."""
+        return timedelta(seconds=self.profile.timeouts.command + 2)
 
     @property
     def job_defaults(self) -> dict[str, QueueDefaults]:
@@ -119,7 +126,7 @@ class Site(models.Model):
             key = self.jump_key_file or control_key
             jump = Login((hop.hostname or "",), hop.port or 22, hop.username or self.user, key, *files, jump)
         key = control_key if user == self.user else self.key_file
-        return Login(tuple(self.hosts), self.port, user, key, *files, jump)
+        return Login(tuple(self.hosts), self.port, user, key, *files, jump, self.profile.timeouts.command)
 
 
 class LoginStatus(models.Model):
@@ -175,10 +182,10 @@ class NodeSnapshot(models.Model):
 class Windows(models.QuerySet["Maintenance"]):
     def coming(self) -> "Windows":
         """Keep the windows that have not ended, even those that have begun."""
-        return self.filter(ends_at__gt=timezone.now())
+        return self.filter(ends_at__gt=current_time())
 
     def begun(self) -> "Windows":
-        return self.coming().filter(starts_at__lte=timezone.now())
+        return self.coming().filter(starts_at__lte=current_time())
 
 
 class Maintenance(models.Model):

@@ -8,7 +8,7 @@ from celery.beat import Scheduler
 from worker.heartbeat import show_life
 
 SWEEP_SECONDS = 0.5
-THREADS = 1024  # started as they are needed; a site that hangs holds 64 at most
+THREADS = 2048  # started as they are needed; a site that hangs holds 64 at most
 
 
 class CalmScheduler(Scheduler):

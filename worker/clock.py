@@ -46,5 +46,6 @@ def release_postdated_work() -> None:
     if ordered.exists():
         ordered.update(action_due_at=now)
     for site in Site.objects.filter(next_poll_at__gt=now + LONGEST_PAUSE):
-        if site.next_poll_at > now + LONGEST_PAUSE + timedelta(seconds=site.profile.poll_interval):
+        interval = timedelta(seconds=site.profile.poll_interval)
+        if site.next_poll_at > now + LONGEST_PAUSE + site.round_trip_lease + interval:
             Site.objects.filter(pk=site.pk).update(next_poll_at=now)

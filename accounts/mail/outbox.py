@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from accounts.mail.failures import explain
 from accounts.models import Mail
+from core.prepared_queries import current_time
 from core.retry import pause
 from core.tasks import enqueue
 
@@ -33,7 +34,7 @@ def queue_mails(mails: list[Mail]) -> None:
 
 
 def due_mail() -> QuerySet[Mail]:
-    return Mail.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
+    return Mail.objects.filter(due_at__lte=current_time()).order_by("due_at")
 
 
 def due_urgent_mail() -> QuerySet[Mail]:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -19,12 +18,9 @@ from core.validation import validate
 from sites import connections
 from sites.models import Site
 from sites.schedulers.records import output_of
-from sites.ssh.connection import DEADLINE_SECONDS
 from sites.ssh.errors import SshError, details_of
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 
-LEASE = timedelta(seconds=2 * DEADLINE_SECONDS + 2)
-COMMAND_SECONDS = DEADLINE_SECONDS - 3
 FAILURES_BEFORE_MAIL = 3
 SETUP_FAILED = "Setting it up on the cluster failed, and is tried again. The site's administrators can see why."
 LONGEST_PAUSE_SECONDS = 600
@@ -35,8 +31,9 @@ _UPDATES = {SyncTask.Occasion.LIMITS.value: mirror_limits, SyncTask.Occasion.SHA
 
 
 def run_sync_tasks(site: Site) -> None:
+    lease = 2 * site.round_trip_lease
     while task := due_sync_tasks().filter(account__site=site).select_related("account__owner").first():
-        if not SyncTask.objects.filter(pk=task.pk, due_at=task.due_at).update(due_at=timezone.now() + LEASE):
+        if not SyncTask.objects.filter(pk=task.pk, due_at=task.due_at).update(due_at=timezone.now() + lease):
             continue
         update = _UPDATES.get(task.occasion)
         served = [task.pk]
@@ -77,7 +74,7 @@ def _run_command(site: Site, task: SyncTask) -> str | None:
     if not (hook := site.profile.accounts.command):
         return None
     facts = shlex.quote(json.dumps(as_json(task.account, task.occasion)))
-    command = f"printf '%s\\n' {facts} | timeout {COMMAND_SECONDS} bash -c {shlex.quote(hook)}"
+    command = f"printf '%s\\n' {facts} | {timeout(0.85)} bash -c {shlex.quote(hook)}"
     answer = connections.run(site, site.user, {"command": command})["command"]
     if answer.status != 0:
         return f"The site's command failed with status {answer.status}: {output_of(answer)}"

@@ -1,5 +1,6 @@
 """Measuring an account's folder against its grant."""
 
+import logging
 import re
 import shlex
 from datetime import timedelta
@@ -18,7 +19,10 @@ from core.errors import Problem
 from core.units import format_size
 from sites import connections
 from sites.models import Site
+from sites.schedulers.records import output_of
 from sites.ssh.errors import SshError
+
+log = logging.getLogger(__name__)
 
 # `du` is hard on a shared file system, so it runs rarely unless something has happened.
 WHEN_IDLE = timedelta(days=1)
@@ -29,13 +33,14 @@ WHILE_COUNTING = timedelta(minutes=1)
 _SHARE_CONTENTS = """timeout 5 find common -mindepth 1 -maxdepth 1 ! -type l -exec chmod -R go+rX,go-w {} + 2>/dev/null
 """
 
-# A large tree takes longer than a command may, so `du` runs on by itself and a later visit picks up its figure.
+_REMOVE_OLD_UPLOADS = "find uploads -mindepth 1 -maxdepth 1 -cmin +1440 -exec rm -rf {} +"  # cut ones are kept a day
+
+# A large tree takes longer than a round trip may, so the command runs on by itself. A later visit gets its figure.
 _MEASURE = """if [ ! -s disk-use ] && [ -z "$(find disk-use -mmin -60 2>/dev/null)" ]; then
-    { find uploads -mindepth 1 -maxdepth 1 -cmin +1440 -exec rm -rf {} + # cut uploads are kept for a day
-      timeout 1h du -sk .; } >disk-use 2>/dev/null </dev/null &
+    { eval "$jg_tidy"; timeout 1h bash --norc -c "$jg_measure" || echo failed; } >disk-use 2>/dev/null </dev/null &
     for _ in {1..50}; do [ -s disk-use ] && break; sleep 0.1; done
 fi
-[ -s disk-use ] && head -c 30 disk-use && rm disk-use"""
+[ -s disk-use ] && head -c 200 disk-use && rm disk-use"""
 
 
 def due_measurements() -> QuerySet[Account]:
@@ -73,17 +78,22 @@ def measure(account: Account) -> None:
     row = Account.objects.filter(pk=account.pk)
     if not due_measurements().filter(pk=account.pk).update(disk_due_at=now + WHILE_COUNTING):
         return
-    # What a teacher has put there with a strict umask must be readable for the students.
-    share = _SHARE_CONTENTS if account.is_teachers else ""
     if account.common_problem:
         queue_sharing(account)
     try:
-        command = f"cd {shlex.quote(account.folder)} && {{ {share}{_MEASURE}; }}"
-        answer = connections.run(account.site, account.unix_user, {"du": command})["du"]
+        answer = connections.run(account.site, account.unix_user, {"disk": _command(account)})["disk"]
     except SshError:
         row.update(disk_due_at=now + AFTER_WORK)
         return
-    if not (found := re.match(r"([0-9]{1,15})\t", answer.text)):
+    if not account.site.profile.disk.measure:
+        row.update(disk_used_mib=None, disk_measured_at=None, disk_due_at=now + WHEN_IDLE)
+        return
+    if not (found := re.match(r"\s*([0-9]{1,15})\*?(\s|$)", answer.text)):  # quota tools add a star when over
+        if answer.status == 0:
+            log.warning(
+                "disk.command printed no number of KiB: %s", output_of(answer), extra={"site": account.site.name}
+            )
+            row.update(disk_due_at=now + AFTER_WORK * 6)
         return
     was_too_full = why_too_full(account)
     account.disk_used_mib = int(found[1]) // 1024
@@ -96,3 +106,12 @@ def measure(account: Account) -> None:
                 EventKind.ACCOUNT_DISK_EXCEEDED, subject=account, owner_id=account.owner_id, detail=problem.detail
             )
             mail_owner(account, "account_over_disk_grant", problem=problem)
+
+
+def _command(account: Account) -> str:
+    disk = account.site.profile.disk
+    # What a teacher has put there with a strict umask must be readable for the students.
+    share = _SHARE_CONTENTS if account.is_teachers else ""
+    settings = f"jg_tidy={shlex.quote(_REMOVE_OLD_UPLOADS)} jg_measure={shlex.quote(disk.command)}"
+    work = f"{settings}\n{_MEASURE}" if disk.measure else f"{_REMOVE_OLD_UPLOADS} &>/dev/null & :"
+    return f"cd {shlex.quote(account.folder)} && {{ {share}{work}; }}"

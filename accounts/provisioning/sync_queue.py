@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Account, Lease, SyncTask, awaits_restore_check
+from core.prepared_queries import current_time
 from core.tasks import enqueue
 
 Occasion = SyncTask.Occasion
@@ -59,5 +60,5 @@ def due_sync_tasks() -> QuerySet[SyncTask]:
     )
     # With a pool, the command needs the service account's name. Without one, it may have to name a Unix user itself.
     awaits_pool = Q(account__state=Account.State.PROVISIONING, account__unix_user="") & ~Q(account__site__pool=[])
-    due = SyncTask.objects.filter(~is_behind, ~awaits_restore_check("account__"), due_at__lte=timezone.now())
+    due = SyncTask.objects.filter(~is_behind, ~awaits_restore_check("account__"), due_at__lte=current_time())
     return due.exclude(for_command & awaits_pool).order_by("pk")

@@ -16,6 +16,7 @@ from accounts.provisioning.course_folder import readers_of
 from accounts.provisioning.other_projects import files_of_other_projects
 from accounts.provisioning.sync_queue import due_sync_tasks, queue_limits, queue_sharing
 from accounts.provisioning.unix_users import assign_unix_user, free_service_accounts
+from core.prepared_queries import current_time, fetch
 from core.tasks import enqueue
 from sites import connections
 from sites.models import Site
@@ -30,11 +31,15 @@ NO_POOL = "The site has no pool, and its one Unix account serves another project
 
 
 def due_accounts() -> QuerySet[Account]:
-    return Account.objects.filter(~awaits_restore_check(), state=State.PROVISIONING, due_at__lte=timezone.now())
+    return Account.objects.filter(~awaits_restore_check(), state=State.PROVISIONING, due_at__lte=current_time())
 
 
 def sites_to_provision() -> set[tuple[int]]:
-    return {*due_accounts().values_list("site"), *due_sync_tasks().values_list("account__site")}
+    return set(fetch(_sites_with_due_work))
+
+
+def _sites_with_due_work() -> QuerySet[Account, tuple[int]]:
+    return due_accounts().order_by().values_list("site").union(due_sync_tasks().order_by().values_list("account__site"))
 
 
 def provision(site: Site) -> None:
@@ -113,8 +118,8 @@ def _make_workspace(account: Account, site: Site) -> None:
             queue_sharing(account)
     run_sync_tasks(site)  # so that the first job finds its limits set, and the course's folder open
     now = timezone.now()
-    disk = {"disk_used_mib": 0, "disk_measured_at": now, "disk_due_at": now + timedelta(days=1)}
-    fields = {"folder": answer.text, **disk}
+    disk = {"disk_used_mib": 0, "disk_measured_at": now} if site.profile.disk.measure else {}
+    fields = {"folder": answer.text, "disk_due_at": now + timedelta(days=1), **disk}
     if transition_account(account, [State.PROVISIONING], State.ACTIVE, fields=fields, unix_user=account.unix_user):
         enqueue("sweep")
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
@@ -16,6 +17,7 @@ from accounts.models import Token, User
 from accounts.permissions import accounts_used_by
 from core.codes import InputCode
 from core.errors import Forbidden, Problem, Refusal
+from core.prepared_queries import fetch
 from core.validation import Name, StrictModel
 
 
@@ -75,16 +77,17 @@ def revoke_token(*, token: Token, actor: User) -> None:
 
 
 def find_token(secret: str) -> Token | None:
-    """Find the valid token with this secret.
-
-    Every request calls this, so the query is simple and Python does the checks.
-    """
-    for token in Token.objects.select_related("user").filter(digest=_digest(secret)).order_by():
+    """Find the valid token with this secret."""
+    for token in fetch(_with_digest, _digest(secret)):
         if token.expires_at > timezone.now() and token.user.is_active:
             token.user.only_account = token.account_id
             token.user.admin_rights_withheld = not token.admin
             return token
     return None
+
+
+def _with_digest(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest).order_by()
 
 
 def _digest(secret: str) -> str:

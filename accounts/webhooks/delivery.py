@@ -19,6 +19,7 @@ from accounts.webhooks.allowed_addresses import may_reach
 from accounts.webhooks.subscriptions import ASK_FOR_NETWORK
 from core.database import release_database
 from core.encryption import decrypt
+from core.prepared_queries import current_time
 from core.retry import pause
 
 State = Delivery.State
@@ -35,7 +36,7 @@ class Undeliverable(Exception):
 
 
 def due_deliveries() -> QuerySet[Delivery]:
-    now = timezone.now()
+    now = current_time()
     due = Delivery.objects.filter(due_at__lte=now, webhook__due_at__lte=now, webhook__user__is_active=True)
     return due.select_related("webhook", "event__actor")
 

@@ -36,7 +36,7 @@ def is_upload(request: HttpRequest) -> bool:
 
 def _refusal(request: HttpRequest) -> HttpResponseBase | None:
     address = BaseThrottle().get_ident(Request(request))
-    if seconds := meter.seconds_to_wait(address, settings.REQUESTS_PER_ADDRESS):
+    if seconds := meter.seconds_to_wait(f"address {address}", settings.REQUESTS_PER_ADDRESS):
         return http_problem(429, "Too many requests came from this address.", retry_after=math.ceil(seconds))
     if is_upload(request):
         return None

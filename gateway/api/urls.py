@@ -15,11 +15,11 @@ from gateway.api.reports import Demand, Usage, UsageAsCsv
 from gateway.api.sites import Sites
 
 router = SimpleRouter(trailing_slash=False)  # the middleware takes a trailing slash off
+router.register("jobs", Jobs)
 router.register("tokens", Tokens)
 router.register("sites", Sites)
 router.register("account-requests", AccountRequests)
 router.register("accounts", Accounts)
-router.register("jobs", Jobs)
 router.register("events", Events)
 router.register("webhooks", Webhooks)
 router.register("users", Users)
@@ -29,6 +29,7 @@ router.register("maintenance-windows", Windows)
 router.register("external-jobs", ExternalJobs)
 
 urlpatterns = [
+    *router.urls,
     path("me", Me.as_view()),
     path("me/export", MyData.as_view()),
     path("apps", Apps.as_view()),
@@ -38,5 +39,4 @@ urlpatterns = [
     path("status", Status.as_view()),
     path("account-imports", AccountImports.as_view()),
     path("account-exports", AccountExports.as_view()),
-    *router.urls,
 ]

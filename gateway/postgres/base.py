@@ -1,11 +1,15 @@
 import time
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db.backends.postgresql import base
 from psycopg_pool import PoolTimeout
 
 LONGEST_WAIT_SECONDS = 60
+TRUSTED_SECONDS = 0.05  # a connection that was in use this recently is not checked; no restart is so quick
+
+_returned_at: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -28,13 +32,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 DatabaseWrapper._last_given = time.monotonic()
                 return connection
 
+    def _close(self) -> None:
+        if self.connection is not None:
+            _returned_at[self.connection] = time.monotonic()
+        super()._close()  # type: ignore[misc]
+
     def _checked_connection(self, conn_params: Any) -> Any:
         """Get a connection that works.
 
         A restart breaks all of the pool's connections. The stock check sleeps after each, and times out.
         """
         connection = super().get_new_connection(conn_params)
-        if not self.pool:
+        if not self.pool or time.monotonic() - _returned_at.get(connection, 0) < TRUSTED_SECONDS:
             return connection
         try:
             self.pool.check_connection(connection)

@@ -1,11 +1,11 @@
 """Finding the jobs that an account's jobs submit: by the stand-in's records, and by what else the queue lists.
 
-After each poll, one round trip as the account's Unix user reads its folder `children/`. The scheduler is asked only
-about jobs that are new.
+After a poll or a hint, one round trip as the account's Unix user reads its folder `children/`. The scheduler is asked
+only about jobs that are new.
 """
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Account, awaits_restore_check
+from core.prepared_queries import current_time
 from core.tasks import enqueue
 from jobs.children.adoption import ID_LIFETIME, Child, adopt, recent_jobs
 from jobs.children.checking import CallChecker, CheckedCall
@@ -53,8 +54,14 @@ def search_soon(account_ids: Collection[UUID], foreign_ids: Mapping[UUID, list[s
     )
 
 
+def search_now(accounts: Iterable[Account]) -> None:
+    for account in accounts:
+        ChildSearch.objects.update_or_create(account=account, defaults={"due_at": timezone.now()})
+        enqueue("search_for_children", account.site_id, account.unix_user)
+
+
 def due_searches() -> QuerySet[ChildSearch]:
-    return ChildSearch.objects.filter(due_at__lte=timezone.now()).exclude(awaits_restore_check("account__"))
+    return ChildSearch.objects.filter(due_at__lte=current_time()).exclude(awaits_restore_check("account__"))
 
 
 def search_for_children(site: Site, user: str) -> None:

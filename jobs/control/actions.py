@@ -16,6 +16,7 @@ from accounts.events.log import record_event, record_events
 from accounts.models import User
 from core.database import pages, short_transaction
 from core.errors import Conflict, Problem
+from core.prepared_queries import current_time
 from core.tasks import enqueue
 from jobs.dispatch.parking import still_in_state
 from jobs.models import Job
@@ -24,6 +25,7 @@ from jobs.permissions import controllable_jobs, require_control, require_no_admi
 from jobs.states import IN_GATEWAY, ON_CLUSTER, OPEN, Reason, State, Status
 from jobs.transitions import for_update, transition, transition_waiting
 from sites import connections
+from sites.job_folder.hints import Hint, hint_command
 from sites.models import Site
 from sites.schedulers.records import JobAction, Result, output_of
 from sites.ssh.errors import SshError
@@ -181,7 +183,7 @@ def _store(
 
 
 def due_actions() -> QuerySet[Job]:
-    return Job.objects.filter(state__in=ON_CLUSTER, action_due_at__lte=timezone.now())
+    return Job.objects.filter(state__in=ON_CLUSTER, action_due_at__lte=current_time())
 
 
 def send_actions(site: Site, user: str) -> None:
@@ -193,7 +195,7 @@ def send_actions(site: Site, user: str) -> None:
     until = timezone.now() + REPEAT
     # Of jobs cancelled together `running` sorts last, so that none that is queued starts on the GPUs that it frees.
     due = due_actions().filter(site=site, account__unix_user=user).order_by("action_due_at", "state")
-    for job in due[:BATCH_SIZE]:
+    for job in due.select_related("account")[:BATCH_SIZE]:
         if Job.objects.filter(pk=job.pk, action_due_at=job.action_due_at).update(action_due_at=until):
             job.action_due_at = until
             jobs.append(job)
@@ -205,11 +207,14 @@ def _command(site: Site, user: str, job: Job) -> str:
     action = JobAction(job.pending_action)
     if job.parent_id:
         return site.scheduler.action_by_id_command(action, job.scheduler_job_id, user=user)
-    return site.scheduler.action_command(action, name=job.scheduler_name, user=user)
+    only_id = "" if job.is_resent else job.scheduler_job_id
+    return site.scheduler.action_command(action, name=job.scheduler_name, user=user, job_id=only_id)
 
 
 def _send(site: Site, user: str, jobs: list[Job]) -> None:
     commands = {job.scheduler_name: _command(site, user, job) for job in jobs}
+    if site.profile.takes_hints:  # a job that has not started has no wrapper to give one
+        commands["hints"] = "\n".join(hint_command(job.account.folder, str(job.pk), Hint.CHANGED) for job in jobs)
     try:
         answers = connections.run(site, user, commands, urgent=True)
     except SshError:

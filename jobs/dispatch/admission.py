@@ -4,7 +4,7 @@ It runs twice a second, so jobs that go on waiting are never loaded, and most ar
 """
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain, zip_longest
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from accounts.models import Account, awaits_restore_check
 from core.database import PAGE_SIZE
+from core.prepared_queries import current_time, fetch
 from jobs.dispatch.dependencies import AWAITS_OTHERS, BROKEN
 from jobs.dispatch.parking import MOST_AT_ONCE, oldest_ids, park, set_reason
 from jobs.models import Dependency, Job
@@ -42,41 +43,76 @@ WAIT_DETAILS = {
 }
 
 
-def hold_for_maintenance(site: Site, jobs: QuerySet[Job]) -> bool:
-    """Return True if the site is in maintenance, and set that reason on those of the jobs that are accepted."""
-    if window := Maintenance.objects.begun().filter(site=site).order_by("-ends_at").first():
-        _set_reason(jobs.filter(state=State.ACCEPTED), Reason.MAINTENANCE, f"That is announced {window.span}.")
-    return window is not None
+def due_in(account_ids: list[UUID], *states: State) -> QuerySet[Job]:
+    """Return those of the accounts' jobs in these states that a dispatcher may take now."""
+    return Job.objects.filter(account__in=account_ids, state__in=states, parked_for="", due_at__lte=current_time())
 
 
-def admit(site: Site, accepted: QuerySet[Job], account_ids: Collection[UUID]) -> Iterator[Job]:
+def hold_for_maintenance(site: Site, account_ids: list[UUID]) -> bool:
+    """Return True if the site is in maintenance, and set that reason on the accounts' accepted jobs."""
+    for window in fetch(_latest_begun_window, site):
+        _set_reason(due_in(account_ids, State.ACCEPTED), Reason.MAINTENANCE, f"That is announced {window.span}.")
+        return True
+    return False
+
+
+def _latest_begun_window(site: Site) -> QuerySet[Maintenance]:
+    return Maintenance.objects.begun().filter(site=site).order_by("-ends_at")[:1]
+
+
+def admit(site: Site, account_ids: list[UUID]) -> Iterator[Job]:
     """Yield the jobs that may go, by turns of accounts, and tell the rest why not. Call it under the site's lock."""
-    accounts = site.account_set.filter(pk__in=account_ids).exclude(awaits_restore_check())
-    lines = [_admit_for_account(account, accepted.filter(account=account)) for account in accounts]
+    lines = [_admit_for_account(site, account) for account in fetch(_admissible_accounts, account_ids)]
     return filter(None, chain.from_iterable(zip_longest(*lines)))
 
 
-def _admit_for_account(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
+def _admissible_accounts(account_ids: list[UUID]) -> QuerySet[Account]:
+    return Account.objects.filter(pk__in=account_ids).exclude(awaits_restore_check())
+
+
+def _accepted(account: Account) -> QuerySet[Job]:
+    return due_in([account.pk], State.ACCEPTED)
+
+
+def _admit_for_account(site: Site, account: Account) -> Iterator[Job]:
+    account.site = site  # saves a query
     match account.standing:
         case Account.State.ACTIVE:
-            yield from _within_limits(account, _free_of_dependencies(jobs))
+            if fetch(_first_that_waits_for_others, account):
+                _park_dependents(_accepted(account))
+            has_limits = _most_jobs(account) or account.grant.max_gpus_in_use is not None
+            for job in _within_limits(account, _free(account)) if has_limits else fetch(_oldest_free, account):
+                job.account = account
+                yield job
         case Account.State.SUSPENDED:
-            _set_reason(jobs, Reason.ACCOUNT_SUSPENDED)
+            _set_reason(_accepted(account), Reason.ACCOUNT_SUSPENDED)
         case Account.State.PROVISIONING:
-            _set_reason(jobs, Reason.ACCOUNT_PROVISIONING, account.detail)
+            _set_reason(_accepted(account), Reason.ACCOUNT_PROVISIONING, account.detail)
         case standing:
-            _fail(jobs, Reason.ACCOUNT_EXPIRED, f"It was not submitted: the account is {standing}.")
+            _fail(_accepted(account), Reason.ACCOUNT_EXPIRED, f"It was not submitted: the account is {standing}.")
 
 
-def _free_of_dependencies(jobs: QuerySet[Job]) -> QuerySet[Job]:
+def _free(account: Account) -> QuerySet[Job]:
+    """Return the account's due jobs that wait for no other job."""
+    jobs = _accepted(account).filter(_IS_FREE).exclude(_AWAITS_SAME_NAME)
+    return jobs.only("account", "state", "size", "created_at", "tasks_at_once", "gpus_at_once")
+
+
+def _oldest_free(account: Account) -> QuerySet[Job]:
+    return _free(account).order_by("created_at")[:BATCH_SIZE]
+
+
+def _first_that_waits_for_others(account: Account) -> QuerySet[Job, tuple[UUID]]:
+    return _accepted(account).filter(~_IS_FREE | _AWAITS_SAME_NAME).values_list("pk")[:1]
+
+
+def _park_dependents(jobs: QuerySet[Job]) -> None:
     # They are locked first and checked again, so that an end that is stored meanwhile finds them parked.
     bound = oldest_ids(_lockable(jobs.exclude(_IS_FREE)))
     park(bound, Reason.DEPENDENCY, AWAITS_OTHERS, detail=WAIT_DETAILS[Reason.DEPENDENCY])
     # A job that came back to the gateway, as after a restore, may have missed its dependency's review.
     Dependency.objects.filter(BROKEN, job__in=bound, is_due=False).update(is_due=True)
-    free = jobs.filter(_IS_FREE)
-    _park_singletons(free.filter(_AWAITS_SAME_NAME))
-    return free.exclude(_AWAITS_SAME_NAME)
+    _park_singletons(jobs.filter(_IS_FREE, _AWAITS_SAME_NAME))
 
 
 def _park_singletons(jobs: QuerySet[Job]) -> None:
@@ -112,7 +148,6 @@ def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
         jobs = jobs.filter(gpus_at_once__lte=grant.max_gpus_in_use)
     jobs_left, gpus_left = room_of(account)
 
-    jobs = jobs.only("account", "state", "size", "created_at", "tasks_at_once", "gpus_at_once")
     line = list(jobs.order_by("created_at")[: int(min(BATCH_SIZE, max(0, jobs_left) + 1))])
     while line:
         job = line.pop(0)
@@ -126,7 +161,6 @@ def _within_limits(account: Account, jobs: QuerySet[Job]) -> Iterator[Job]:
             continue
         jobs_left = jobs_left - job.tasks_at_once
         gpus_left = gpus_left - job.gpus_at_once
-        job.account = account
         yield job
 
 

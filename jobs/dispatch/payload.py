@@ -26,6 +26,7 @@ def job_files(site: Site, job: Job, payload: Payload, sender: str) -> JobFiles:
         workspace=workspace,
         has_secrets=bool(payload.secrets),
         poll_seconds=site.profile.poll_interval,
+        gives_hints=site.profile.takes_hints,
         may_enter=site.profile.interactive.enabled,
     )
     command = site.scheduler.submit_command(

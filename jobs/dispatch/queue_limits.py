@@ -18,9 +18,9 @@ def refuse_oversized_arrays(site: Site, user: str, attempts: dict[Job, Attempt])
     stopped = {
         job: receipt
         for job, attempt in attempts.items()
-        if len(job.tasks) > 1
-        and (receipt := attempt.receipt)
+        if (receipt := attempt.receipt)
         and (receipt.result is Result.DEFERRED or receipt.is_queue_full)
+        and len(job.tasks) > 1  # last, as it takes a query
     }
     if not stopped:
         return attempts

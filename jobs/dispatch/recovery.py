@@ -16,8 +16,6 @@ from sites.ssh.errors import SshError
 
 # A request that timed out may lie in the controller's socket and be served just after our search.
 GRACE_PERIOD = timedelta(seconds=4)
-# Without a receipt, the submit command may be running still.
-GRACE_PERIOD_WITHOUT_RECEIPT = timedelta(seconds=15)
 # A scheduler that answers the search each time is not down. Its refusal only sounds so.
 MOST_FUTILE_ATTEMPTS = 8
 
@@ -32,6 +30,8 @@ def recover(site: Site, user: str, attempts: dict[Job, Attempt]) -> None:
             retry_later(job, Reason.OUTCOME_UNKNOWN, f"Whether the scheduler got it is not known yet. {error}")
         return
     now = timezone.now()
+    # Without a receipt, the submit command may be running still.
+    grace_without_receipt = timedelta(seconds=0.75 * site.profile.timeouts.command)
     for job, attempt in attempts.items():
         found = evidence[job]
         since = job.missing_since or now
@@ -41,7 +41,7 @@ def recover(site: Site, user: str, attempts: dict[Job, Attempt]) -> None:
             record_refused(job, words)
         elif found.scheduler_job_id:
             record_submitted(job, found.scheduler_job_id)
-        elif now - since < (GRACE_PERIOD if attempt.receipt else GRACE_PERIOD_WITHOUT_RECEIPT):
+        elif now - since < (GRACE_PERIOD if attempt.receipt else grace_without_receipt):
             detail = f"The attempt to submit it was unclear ({words}). The gateway is looking for it."
             reason, detail = full or (Reason.OUTCOME_UNKNOWN, detail)
             retry_later(job, reason, detail, missing_since=since)

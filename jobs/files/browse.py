@@ -27,7 +27,8 @@ class Listing:
 
 
 def list_files(place: Folder, path: str, *, recursive: bool = False, after: str = "", limit: int = 1000) -> Listing:
-    with remote_call(place, "jg_list", path, MAX_PATH_BYTES if recursive else 1, after, limit + 1) as listing:
+    depth = MAX_PATH_BYTES if recursive else 1
+    with remote_call(place, "jg_list", path, depth, after, limit + 1, in_kept_shell=True) as listing:
         itself = listing.hear_entry()
         (now,) = listing.hear_numbers(1)
         if itself.kind != "folder":

@@ -10,7 +10,7 @@ jg_hide() {
 jg_list() {
     jg_find_readable "$1"
     jg_describe "$jg_path"
-    jg_say "$(date +%s)"
+    printf '%(%s)T\0' -1
     if [ -d "$jg_path" ]; then
         cd "$jg_path" || jg_fail forbidden
         jg_hide

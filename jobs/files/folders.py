@@ -80,7 +80,9 @@ class RemoteCall:
 
 
 @contextmanager
-def remote_call(place: Folder, function: str, path: str, *words: Word, wait_seconds: float = 0) -> Iterator[RemoteCall]:
+def remote_call(
+    place: Folder, function: str, path: str, *words: Word, wait_seconds: float = 0, in_kept_shell: bool = False
+) -> Iterator[RemoteCall]:
     account = place.account
     _require_there(account)
     script = f"{SHELL_CODE}\n{place.command(function, path, *words)}"
@@ -89,7 +91,7 @@ def remote_call(place: Folder, function: str, path: str, *words: Word, wait_seco
     try:
         with (
             TRANSFERS.take(account, place.user, wait_seconds),
-            connections.stream(account.site, account.unix_user, script) as stream,
+            connections.stream(account.site, account.unix_user, script, in_kept_shell=in_kept_shell) as stream,
         ):
             yield RemoteCall(stream, path)
     except SshError as error:

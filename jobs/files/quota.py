@@ -66,6 +66,6 @@ def room_in(account: Account) -> Iterator[Room]:
             whole_mib, _odd[account.pk] = divmod(_odd[account.pk] + room.used, MIB)
         if room.used:
             row = Account.objects.filter(pk=account.pk)
-            if whole_mib:
+            if whole_mib and account.disk_used_mib is not None:
                 row.update(disk_used_mib=Greatest(F("disk_used_mib") + whole_mib, 0, output_field=BigIntegerField()))
             measure_soon(row)

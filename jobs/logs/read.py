@@ -15,7 +15,7 @@ from jobs.logs.follow import follow, may_have_output
 from jobs.logs.location import LogFile, log_file
 from jobs.models import Job
 from jobs.retention.prune import require_folder
-from sites.ssh.connection import DEADLINE_SECONDS
+from sites.ssh.framing import DEADLINE_SECONDS
 
 MAX_TAIL_BYTES = 16 << 20  # a progress bar is one endless line
 QUOTED_BYTES = 16 << 10

@@ -1,10 +1,12 @@
 from jobs.models.child_search import ChildSearch
 from jobs.models.external_job import ExternalJob
+from jobs.models.hint_reader import HintReader
 from jobs.models.job import Job
 from jobs.models.parts import ArrayTasks, Dependency, Label, Measurement, Payload
 from jobs.models.sweep import Sweep
 from jobs.models.template import JobTemplate
 from jobs.models.totals import DayTotal, PeriodTotal, SizeTotal, UsageBatches, UserTotal
+from jobs.models.web_process import WebProcess
 
 __all__ = [
     "ArrayTasks",
@@ -12,6 +14,7 @@ __all__ = [
     "DayTotal",
     "Dependency",
     "ExternalJob",
+    "HintReader",
     "Job",
     "JobTemplate",
     "Label",
@@ -22,4 +25,5 @@ __all__ = [
     "Sweep",
     "UsageBatches",
     "UserTotal",
+    "WebProcess",
 ]

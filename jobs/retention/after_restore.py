@@ -86,7 +86,7 @@ def _doubtful() -> QuerySet[Job]:
 
 def _follow(job: Job, found: Evidence) -> None:
     if read_tombstone(found.trace.outcome):
-        store_updates([(PolledJob(job, [], {}), found)], job.site.scheduler)
+        store_updates([(PolledJob(job, [], {}, job.site.profile.timeouts), found)], job.site.scheduler)
     elif found.scheduler_job_id:
         record_submitted(job, found.scheduler_job_id)
     elif job.reason == Reason.RESTORED:

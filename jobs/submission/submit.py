@@ -9,12 +9,14 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from accounts.events.kinds import EventKind
 from accounts.events.log import record_events
 from accounts.models import Account, User
 from core.errors import Problem, Refusal
+from core.prepared_queries import fetch
 from core.tasks import enqueue
 from jobs.codes import JobCode
 from jobs.control.approvals import ask_for_approval
@@ -149,10 +151,15 @@ def _require_room(jobs: list[Job]) -> None:
             raise Refusal(problem)
     if problem := why_too_many_drivers(account, jobs):
         raise Refusal(problem)
-    unfinished = account.jobs.filter(state__in=OPEN).count()
+    unfinished = sum(fetch(_unfinished_count, account))
     if unfinished + len(jobs) > most:
         detail = f"The account has {unfinished} unfinished jobs. With {len(jobs)} more it is over the {most} allowed."
         raise Refusal(Problem(JobCode.TOO_MANY_JOBS, detail, "Wait for some to end, or send an array.", "account"))
+
+
+def _unfinished_count(account: Account) -> QuerySet[Job, int]:
+    unfinished = Job.objects.filter(account=account, state__in=OPEN)
+    return unfinished.values("account").annotate(count=Count("*")).values_list("count", flat=True)
 
 
 def why_too_many_drivers(account: Account, new: list[Job]) -> Problem | None:

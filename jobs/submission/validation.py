@@ -5,13 +5,16 @@ from dataclasses import replace
 from functools import cache
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from accounts.codes import AccountCode
 from accounts.grants.lifecycle import why_unusable
 from accounts.models import Account, User
-from accounts.permissions import accounts_used_by
+from accounts.permissions import accounts_used_by, rights_of
 from accounts.provisioning.disk_usage import why_too_full
 from accounts.users.terms import why_terms_are_missing
 from core.errors import Problem, Refusal
+from core.prepared_queries import fetch
 from core.validation import quote_value
 from jobs.codes import JobCode
 from jobs.control.maintenance import warning_for
@@ -30,14 +33,18 @@ def references(spec: JobSpec) -> Iterator[tuple[str, UUID | int]]:
             yield f"{field}.{place}", reference
 
 
+def _coming_windows() -> QuerySet[Maintenance]:
+    return Maintenance.objects.coming()
+
+
 class JobChecker:
     """Checks all but the budget, which jobs that come together share."""
 
     def __init__(self, sender: User, specs: Iterable[JobSpec]) -> None:
         self._sender = sender
-        self._accounts = list(accounts_used_by(sender))
+        self._accounts = fetch(accounts_used_by, sender, variant=rights_of(sender))
         self._grant_of = cache(lambda account: account.grant)
-        self._windows = list(Maintenance.objects.coming())
+        self._windows = fetch(_coming_windows)
         named = {job for spec in specs for _, job in references(spec) if isinstance(job, UUID)}
         self._known = set(visible_jobs(sender).filter(pk__in=named).values_list("pk", flat=True) if named else [])
 

@@ -26,16 +26,24 @@ class JobSummary(NamedTuple):
     account_id: UUID
     parent_id: UUID | None
     awaits_admission: bool
+    polled_counts: dict[str, int]
+
+    def is_like(self, job: Job) -> bool:
+        """Return False if the job has moved since, perhaps by a listing of the queue that is newer than ours."""
+        return (job.state, job.polled_counts) == (self.state, self.polled_counts)
 
 
-def job_summaries(site: Site) -> list[JobSummary]:
+def job_summaries(site: Site, user: str = "") -> list[JobSummary]:
+    """Return the site's jobs that are on the cluster, or those of one Unix user."""
     jobs = Job.objects.filter(site=site, state__in=ON_CLUSTER)
+    jobs = jobs.filter(account__unix_user=user) if user else jobs
     jobs = jobs.annotate(is_plain=Q(tasks=[], is_resent=False, missing_since=None))
     return list(map(JobSummary._make, jobs.values_list("pk", "account__unix_user", *JobSummary._fields[2:])))
 
 
-def possibly_changed(summaries: Iterable[JobSummary], queue: Mapping[tuple[str, str], list[Record]]) -> dict[UUID, str]:
-    """Return the jobs that may have changed, each with its state."""
+def possibly_changed(
+    summaries: Iterable[JobSummary], queue: Mapping[tuple[str, str], list[Record]]
+) -> dict[UUID, JobSummary]:
     statuses: dict[object, Status | None] = {}  # most jobs wait for the same few reasons
 
     def is_unchanged(job: JobSummary) -> bool:
@@ -54,4 +62,4 @@ def possibly_changed(summaries: Iterable[JobSummary], queue: Mapping[tuple[str, 
             and status.started_at in (None, job.started_at)
         )
 
-    return {job.pk: job.state for job in summaries if not is_unchanged(job)}
+    return {job.pk: job for job in summaries if not is_unchanged(job)}

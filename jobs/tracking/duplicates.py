@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import QuerySet
-from django.utils import timezone
+from django.db.models import QuerySet, Value
 
+from core.prepared_queries import current_time
 from jobs.models import Job
 from jobs.states import OPEN, State
 from jobs.tracking.outcomes import Evidence
@@ -24,7 +24,7 @@ LATE_ARRIVAL = timedelta(minutes=5)
 
 def jobs_that_may_get_one() -> QuerySet[Job]:
     """Return the jobs that have just ended, and of which an attempt that was given up may still arrive."""
-    return Job.objects.filter(is_resent=True, ended_at__gt=timezone.now() - LATE_ARRIVAL)
+    return Job.objects.filter(is_resent=True, ended_at__gt=Value(current_time()) - LATE_ARRIVAL)
 
 
 def of_ended_jobs(site: Site, listing: list[Record], open_names: Collection[str]) -> dict[str, list[Record]]:

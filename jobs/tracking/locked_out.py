@@ -11,7 +11,6 @@ from jobs.dispatch.results import record_submitted
 from jobs.models import Job
 from jobs.states import Reason, State, Status
 from jobs.tracking.lookup import look_up_as_control_account
-from jobs.tracking.outcomes import LOST_AFTER_SECONDS
 from jobs.transitions import transition, transition_waiting
 from sites.connections import REFUSALS_BEFORE_PAUSE
 from sites.models import LoginStatus, Site
@@ -56,5 +55,5 @@ def end_stranded_jobs(site: Site, user: str) -> None:
             record_submitted(job, found.scheduler_job_id)
         elif job.missing_since is None:
             stranded.filter(pk=job.pk).update(missing_since=timezone.now())
-        elif (timezone.now() - job.missing_since).total_seconds() >= LOST_AFTER_SECONDS:
+        elif (timezone.now() - job.missing_since).total_seconds() >= site.profile.timeouts.lost_after:
             transition(job, _UNKNOWN)

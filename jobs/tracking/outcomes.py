@@ -6,13 +6,9 @@ from dataclasses import dataclass, field, replace
 from jobs.states import Reason, State, Status
 from sites.job_folder.samples import GpuError
 from sites.job_folder.trace import Run, Trace
+from sites.profiles.model import Timeouts
 from sites.schedulers.base import Scheduler
 from sites.schedulers.records import Phase, Record
-
-# Accounting lags behind the queue: Grid Engine writes its file every 15 s by default.
-ACCOUNTING_LAG_SECONDS = 18
-# NFS may hide a new file for 60 s.
-LOST_AFTER_SECONDS = 75
 
 _VERDICTS = {
     Phase.TIMEOUT: (Reason.TIMEOUT, "It reached its time limit. Ask for a longer walltime, or save checkpoints."),
@@ -36,14 +32,15 @@ class KnownJob:
     seconds_missing: float = 0
     has_wrapper: bool = True
     cancelled_tasks: Collection[int] = ()
+    timeouts: Timeouts = field(default_factory=Timeouts)
 
     @property
     def accounting_is_due(self) -> bool:
-        return self.seconds_missing >= ACCOUNTING_LAG_SECONDS
+        return self.seconds_missing >= self.timeouts.accounting_lag
 
     @property
     def is_overdue(self) -> bool:
-        return self.seconds_missing >= LOST_AFTER_SECONDS
+        return self.seconds_missing >= max(self.timeouts.lost_after, self.timeouts.accounting_lag)
 
 
 @dataclass(frozen=True)

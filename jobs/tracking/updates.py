@@ -17,6 +17,7 @@ from jobs.tracking.array_tasks import counts_of, write_task_states
 from jobs.tracking.outcomes import Evidence, KnownJob, decide_status, held_for_limits
 from jobs.transitions import Transition, transition_all
 from jobs.usage.measurements import store_measurements
+from sites.profiles.model import Timeouts
 from sites.schedulers.base import Scheduler
 from sites.schedulers.records import JobAction, Record
 
@@ -26,6 +27,7 @@ class PolledJob:
     job: Job
     records: list[Record]  # those of the queue that have its name
     tasks: dict[int, TaskStatus]  # as of the poll before
+    timeouts: Timeouts
 
     @property
     def is_alone(self) -> bool:
@@ -68,6 +70,7 @@ class PolledJob:
             cancel_requested=job.pending_action == JobAction.CANCEL,
             cancel_taken=job.cancel_taken,
             has_wrapper=job.parent_id is None,
+            timeouts=self.timeouts,
             cancelled_tasks=frozenset(job.cancelled_tasks),
             seconds_missing=(timezone.now() - job.missing_since).total_seconds() if job.missing_since else 0,
         )

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sites.profiles.model import MIG_SLICE
+
 # For each compute capability, the cards and the GB in which they are sold. AMD's have none.
 _CARDS: dict[str | None, dict[str, tuple[int, ...]]] = {
     "3.5": {"k20": (5,), "k20x": (6,), "k40": (12,)},
@@ -27,8 +29,7 @@ _CARDS: dict[str | None, dict[str, tuple[int, ...]]] = {
     None: {"mi50": (16, 32), "mi100": (32,), "mi210": (64,), "mi250": (64,), "mi300a": (128,), "mi300x": (192,)},
 }
 _BRANDS = re.compile("nvidia|geforce|tesla|quadro|instinct|gpu|[gr]tx(?=a[0-9])")
-# In a slice's name, such as `1g.10gb` or `1g_10gb`, the first figure is no size.
-_STATED_GB = re.compile(r"(?<!\d)([1-9]\d{0,2}) ?gb|(?<![a-z\d])(?![1-7]g[-_]\d+gb)([1-9]\d{0,2})g(?![a-z.])")
+_STATED_GB = re.compile(r"(?<!\d)([1-9]\d{0,2}) ?gb|(?<![a-z\d])([1-9]\d{0,2})g(?![a-z.])")
 _MOST_GB = 300  # of a card that is not in the table
 UNKNOWN_MIB = 1024  # so that no job is promised more than the card has
 
@@ -57,6 +58,8 @@ def identify(text: str, *, hints: Sequence[str] = (), reported_mib: int | None =
     name = card_in(text)
     capability, sizes = next(((key, cards[name]) for key, cards in _CARDS.items() if name in cards), (None, ()))
     is_amd = name.startswith("mi") if name else re.search("amd|radeon", text.lower())  # in `amd_a100`, the CPU is
+    if part := MIG_SLICE.search(text):  # it is not the card that it is a part of
+        return Model("", int(part[1]) * 1024, capability)
     # More than the card is sold with is the main memory, as in `GH200 480GB`.
     figures = (int(found[1] or found[2]) for found in _STATED_GB.finditer(text.lower()))
     stated = next((gb for gb in figures if gb <= max(sizes, default=_MOST_GB)), None)

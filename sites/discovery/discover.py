@@ -10,7 +10,7 @@ from sites.profiles.model import Profile
 from sites.schedulers.base import Scheduler
 from sites.schedulers.records import UnreadableOutput
 from sites.schedulers.registry import SCHEDULERS
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 from sites.ssh.programs import Run, missing_programs
 
 MAX_MODULES = 5000
@@ -33,7 +33,7 @@ def find_scheduler(run: Run, named: str | None = None) -> Scheduler:
 def take_survey(scheduler: Scheduler, run: Run, profile: Profile | None = None) -> Survey:
     """Ask in several round trips, since each may take most of a command's deadline on a large cluster."""
     survey = scheduler.survey(run, profile)
-    ask = f"timeout 15 bash -lc {shlex.quote(_ASK_MODULES)} 9>&1 >/dev/null 2>&1"
+    ask = f"{timeout(0.75)} bash -lc {shlex.quote(_ASK_MODULES)} 9>&1 >/dev/null 2>&1"
     survey.modules = read_modules(run({"modules": ask})["modules"])
     for queue in survey.queues.values():
         if not queue.nodes:
@@ -58,6 +58,7 @@ def draft_profile(survey: Survey, name: str) -> str:
     top.set("name", name)
     top.set("scheduler", survey.scheduler)
     top.guess("workspace_root", "~/jobgate", "All login hosts and nodes must share it, and it needs room for data.")
+    top.set("poll_interval", "30s", "A job that starts or ends has its own Unix user polled at once.")
 
     accounts = draft.table("accounts")
     accounts.unknown("employee_domains", ["example.edu"], "People with these mail domains can be tutors.")

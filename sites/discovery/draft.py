@@ -47,7 +47,7 @@ class Draft:
 
     def gpu(self, name: str, model: Model) -> Table:
         if not (environment := self.table("environment")).has("gpu_monitor"):
-            tool = "rocm-smi" if model.vendor == "amd" else "nvidia-smi"
+            tool = "amd-smi" if model.vendor == "amd" else "nvidia-smi"
             environment.guess("gpu_monitor", tool, "It measures jobs' GPUs, if the nodes have it.")
         table = self.table("gpus", name)
         table.set("vendor", model.vendor if model.vendor != "nvidia" else None)

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from sites.doctor.findings import Finding, failed, passed, warning
 from sites.doctor.session import Session
 from sites.job_folder.agent_code import relay_script
+from sites.ssh.framing import DEADLINE_SECONDS
 from sites.ssh.streams import Stream
 
 CHECK = "interactive"
@@ -22,7 +23,7 @@ AWAIT_ENTRY = f"for _ in {{1..300}}; do ls | grep -qx {DONE_FILE} && break; slee
 def enter_job(session: Session, user: str, folder: str) -> Iterator[Finding]:
     """Ask a running job for an sshd, as the tunnel does, and read its greeting."""
     key = Ed25519PrivateKey.generate().private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()).decode()
-    with session.connections[user].channel() as (_, channel), closing(Stream(channel)) as stream:
+    with session.connections[user].channel() as channel, closing(Stream(channel, DEADLINE_SECONDS)) as stream:
         stream.start(relay_script(folder, None))
         stream.send(json.dumps({"host_key": key, "client_key": ""}).encode() + b"\n")
         answer = json.loads(stream.read_until(b"\n"))

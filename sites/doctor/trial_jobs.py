@@ -19,6 +19,7 @@ from sites.profiles.model import Profile
 from sites.schedulers.records import JobAction, Phase, Record, Result, output_of, scheduler_name
 from sites.specs.job import JobSpec
 from sites.specs.verdict import Verdict
+from sites.ssh.framing import timeout
 
 SENDER = "jobgate-doctor"
 WALLTIME = "2m"
@@ -56,7 +57,9 @@ def _dry_run(session: Session, user: str, label: str, verdict: Verdict) -> Findi
             "test-only", f"The profile refuses a small job in {label}: {verdict.errors[0]}", "Correct the profile."
         )
     command = session.scheduler.submit_command(name=SENDER, sender=SENDER, directives=verdict.directives, hold=False)
-    answer = session.ask(user, f"timeout 15 {shlex.join(command)} {session.scheduler.dry_run_option} <<<'#!/bin/bash'")
+    answer = session.ask(
+        user, f"{timeout(0.75)} {shlex.join(command)} {session.scheduler.dry_run_option} <<<'#!/bin/bash'"
+    )
     if answer.status == 0:
         return passed("test-only", f"{label} would take a job of {user}.")
     fix = f"Let {user} use the queue, or correct the profile. The options were: {' '.join(verdict.directives)}"

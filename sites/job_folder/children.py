@@ -17,6 +17,7 @@ from importlib.resources import files
 from core.errors import Problem
 from sites.job_folder.launch import path_word
 from sites.schedulers.base import Scheduler
+from sites.ssh.framing import timeout
 
 FOLDER = "children"
 MOST_FILES = 500  # in one look
@@ -80,7 +81,7 @@ def read_command(account_folder: str) -> str:
     folder = shlex.quote(f"{account_folder}/{FOLDER}")
     return (
         f'(cd {folder} || exit; shopt -s nullglob; set -- question-* job-*; set -- "${{@:1:{MOST_FILES}}}"; '
-        f'[ $# = 0 ] || timeout 10 head -v -c {MOST_BYTES} -- "$@") 2>/dev/null'
+        f'[ $# = 0 ] || {timeout(0.5)} head -v -c {MOST_BYTES} -- "$@") 2>/dev/null'
     )
 
 

@@ -61,9 +61,10 @@ jg_find_dcgm() {
     ((${#own[@]} == ${#uuids[@]}))
 }
 
-# ROCm counts the kernel's nodes that it can open. rocm-smi lists all cards in another order, so they meet by address.
+# ROCm counts the kernel's nodes that it can open. AMD's tools list all cards in another order, so they meet by address.
+# amd-smi has replaced rocm-smi. Where a node has both, its amd-smi may be an early one that writes other formats.
 jg_find_amd() {
-    local node key value line cards=() uuids=() ordered=yes addresses nodes=$jg_root/sys/class/kfd/kfd/topology/nodes
+    local node key value line card cards=() uuids=() ordered=yes addresses nodes=$jg_root/sys/class/kfd/kfd/topology/nodes
     local -A has
     for ((node = 0; node < 256; node++)); do
         has=()
@@ -76,10 +77,10 @@ jg_find_amd() {
     done
     jg_pick "${ROCR_VISIBLE_DEVICES-${HIP_VISIBLE_DEVICES-${CUDA_VISIBLE_DEVICES-$(jg_all)}}}" || return
     addresses=("${own[@]}") own=()
-    jg_ask rocm-smi --showbus || return
+    if type -P rocm-smi >/dev/null; then jg_ask rocm-smi --showbus; else jg_ask amd-smi list; fi || return
     for line in "${lines[@]}"; do
-        [[ ${line^^} =~ ^GPU\[([0-9]+)\].*PCI\ BUS:\ ([0-9A-F:.]+) && " ${addresses[*]} " == *" ${BASH_REMATCH[2]} "* ]] &&
-            own+=("${BASH_REMATCH[1]}")
+        [[ ! $line =~ ^GPU(\[|:\ )([0-9]+) ]] || card=${BASH_REMATCH[2]}
+        [[ ${line^^} =~ (PCI\ BUS|BDF):\ ([0-9A-F:.]+) && " ${addresses[*]} " == *" ${BASH_REMATCH[2]} "* ]] && own+=("$card")
     done
     state=unsure
     ((${#own[@]} == ${#addresses[@]}))
@@ -104,14 +105,20 @@ jg_read_dcgm() {
 
 jg_read_amd() {
     local line card percent=() used=() total=()
-    jg_ask rocm-smi -d "${own[@]}" --showuse --showmeminfo vram || return
+    if type -P rocm-smi >/dev/null; then
+        jg_ask rocm-smi -d "${own[@]}" --showuse --showmeminfo vram
+    else
+        jg_ask amd-smi metric --usage --mem-usage --gpu "${own[@]}"
+    fi || return
     for line in "${lines[@]}"; do
-        [[ $line =~ ^GPU\[([0-9]+)\][[:space:]]*:\ (.+):\ ([0-9]{1,13})$ ]] || continue
-        card=${BASH_REMATCH[1]}
-        case ${BASH_REMATCH[2]} in
-            'GPU use (%)') percent[card]=${BASH_REMATCH[3]} ;;
-            'VRAM Total Used Memory (B)') used[card]=$((BASH_REMATCH[3] >> 20)) ;;
-            'VRAM Total Memory (B)') total[card]=$((BASH_REMATCH[3] >> 20)) ;;
+        [[ ! $line =~ ^GPU(\[|:\ )([0-9]+) ]] || card=${BASH_REMATCH[2]}
+        [[ $line =~ ([A-Z][^:]*):\ ([0-9]{1,13})(\ ?%|\ MB)?$ ]] || continue
+        case ${BASH_REMATCH[1]} in
+            'GPU use (%)' | GFX_ACTIVITY) percent[card]=${BASH_REMATCH[2]} ;;
+            'VRAM Total Used Memory (B)') used[card]=$((BASH_REMATCH[2] >> 20)) ;;
+            'VRAM Total Memory (B)') total[card]=$((BASH_REMATCH[2] >> 20)) ;;
+            USED_VRAM) used[card]=${BASH_REMATCH[2]} ;; # its MB are MiB
+            TOTAL_VRAM) total[card]=${BASH_REMATCH[2]} ;;
         esac
     done
     for card in "${own[@]}"; do

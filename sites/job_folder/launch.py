@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from string import Formatter
 
+from sites.job_folder import hints
 from sites.job_folder.agent_code import write_agent
 from sites.specs.sweeps import strides
 from sites.specs.verdict import Launch, Placement
@@ -36,6 +37,7 @@ def launch_file(
     has_secrets: bool,
     may_enter: bool = False,
     poll_seconds: float = 5,
+    gives_hints: bool = False,
 ) -> str:
     exports = {"JOBGATE_JOB_ID": job_id, "JOBGATE_JOB_NAME": launch.name, "JOBGATE_WORKSPACE": workspace}
     exports["JOBGATE_CHECK_SECONDS"] = str(round(2 * poll_seconds + 20))  # how long the stand-in waits for the gateway
@@ -53,6 +55,7 @@ def launch_file(
         f"jg_join={'yes' if launch.join_output else ''}",
         f"jg_append={'yes' if launch.append_output else ''}",
         f"jg_may_enter={'yes' if may_enter or launch.agent_arguments else ''}",
+        f"jg_hints={f'${{jg_folder%/jobs/*}}/{hints.FILE}' if gives_hints else ''}",
         f"jg_nearly_walltime={nearly_walltime}",
         f"jg_gpus={placement.gpus} jg_nodes={placement.nodes}",
         f"jg_monitor={_MONITORS.get(launch.gpu_monitor, '')} jg_interval={launch.sample_seconds}",

@@ -5,6 +5,8 @@
 # It starts no process but the real command, as workflow engines call it thousands of times.
 
 spool=${0%/*/*} name=${0##*/} real='' US=$'\x1f'
+account=${spool%/*}
+hint() { [ ! -f "$account/hints" ] || echo "child ${account##*/}" >>"$account/hints"; } 2>/dev/null
 IFS=: read -ra folders <<<"$PATH"
 for folder in "${folders[@]}"; do
     [[ $folder != "$spool"/* && -x $folder/$name ]] && real=$folder/$name && break
@@ -51,6 +53,7 @@ approved='' added=()
 [ ! -f "$spool/approved" ] || . "$spool/approved"
 question=$spool/question-$HOSTNAME-$$
 if [ -z "$approved" ] && printf '%s\x1e' "$shape" 2>/dev/null >"$question"; then
+    hint
     exec 7<> <(:)
     # A chain must not break while the gateway is away. The job is then checked once it is back.
     until [[ $answer == *$'\x1e'*$'\x1e' ]] || ((SECONDS >= ${JOBGATE_CHECK_SECONDS:-20})); do
@@ -75,6 +78,7 @@ status=$?
 if [[ $'\n'$output =~ $'\n'(Submitted\ batch\ job\ |Your\ job(-array)?\ )?([0-9]+) ]]; then
     printf -v words "%s$US" "${BASH_REMATCH[3]}" "$jg_submitter" "$approved" "$PWD" "$1" "$directives" "${options[@]}"
     printf '%s\x1e' "${words//$'\x1e'/}" 2>/dev/null >"$spool/job-${BASH_REMATCH[3]}"
+    hint
 fi
 [ -z "$output" ] || printf '%s\n' "$output"
 exit $status

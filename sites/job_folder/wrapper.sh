@@ -5,6 +5,7 @@
 [ -z "$jg_ids" ] || jg_task=${jg_ids[jg_task - 1]}
 jg_suffix=${jg_task:+.$jg_task}
 jg_record() { echo "$1 $(date +%s) ${*:2}" >>"$jg_folder/status$jg_suffix"; }
+jg_hint() { [ -z "$jg_hints" ] || [ -p "$jg_hints" ] || echo "$1 ${jg_folder##*/}" >>"$jg_hints"; } 2>/dev/null
 jg_note() { echo "jobgate: $*" >&9; }
 jg_end() {
     trap - EXIT
@@ -14,6 +15,7 @@ jg_end() {
     # shellcheck disable=SC2086 # some are not set yet
     kill -KILL $jg_witness $jg_timer $jg_sampler $jg_listener 2>/dev/null
     [ -z "$jg_runtime_dir" ] || rm -rf "$jg_runtime_dir"
+    jg_hint ended
     jg_exit "$1"
 }
 
@@ -115,6 +117,7 @@ jg_record started
 [ ! -f "$jg_folder/use$jg_suffix" ] || : >"$jg_folder/use$jg_suffix" # an earlier start's
 trap 'jg_end 1 setup' EXIT
 . "$jg_folder/launch" || exit
+jg_hint started
 jg_mark_limit &
 jg_timer=$!
 disown

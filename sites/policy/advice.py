@@ -99,3 +99,12 @@ def on_gpu_job(
     if advice.srun and not any(calls(script, "srun")):
         detail = f"On {profile.name} a program gets its GPU only through srun, which the script never calls."
         found.warn(AdviceCode.SRUN_MISSING, "script", detail, "Put srun before the program: `srun python train.py`.")
+
+
+def on_slices(totals: Totals, candidates: Candidates, found: Diagnostics) -> None:
+    best = candidates.best
+    if best.gpu and best.gpu.is_slice and totals.gpus > totals.tasks:
+        detail = (
+            f"The {best.model} is a slice of a card. A process sees only one slice, and slices cannot work together."
+        )
+        found.warn(AdviceCode.SEVERAL_SLICES, "gpus", detail, "Ask for one larger slice, or for whole GPUs.")

@@ -135,6 +135,7 @@ def candidates_with_gpu(
     search.by_vendor(requested.gpu_vendor)
     if not (on_request or queues or requested.gpu_models or requested.gpu_vendor):
         search.keep(lambda gpu: not gpu.on_request)
+    search.keep(lambda gpu: not gpu.is_slice)  # unless its queue or its model has left the job nothing else
     search.by_cuda(cuda, named=bool(requested.gpu_models))
     search.by_floors(requested)
     search.by_grant(grant)

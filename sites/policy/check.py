@@ -64,6 +64,7 @@ def check_job(
     plan = _plan(requested, profile, grant, cuda, found, spec, defaults)
     if plan.totals.gpus:
         advice.on_resources(plan.totals, requested, plan.candidates, profile, found)
+        advice.on_slices(plan.totals, plan.candidates, found)
         advice.on_gpu_job(plan.totals, requested, plan.walltime, script, profile, grant, found)
         if grant is None:
             advice.on_restriction(plan.candidates, profile, found)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from core.units import Duration, Interval, ProfileSize, Version
+from core.units import Duration, Interval, ProfileSize, Version, format_duration, parse_duration
 from core.validation import BadValue, Line, Name, StrictModel, Text, quote_value
 from sites.profiles.apps import App, with_bundled_apps
 from sites.profiles.scheduler_settings import SchedulerSettings
@@ -17,6 +17,7 @@ Domain = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, 
 Settings = TypeVar("Settings", bound=SchedulerSettings)
 Positive = Annotated[int, Field(ge=1)]
 
+MIG_SLICE = re.compile(r"(?<![a-z\d])[1-7]g[-_.](\d{1,3})gb", re.IGNORECASE)  # such as 1g.10gb, with its memory
 USUAL_TERMS = (
     "Use the cluster only for the project that the account is for, and follow the site's rules. Keep your tokens to "
     "yourself. Keep your own copy of your results: the files are removed after the account has ended."
@@ -38,6 +39,15 @@ def _plain_root(path: str) -> str:
         fix = "Start it with /, ~ or $HOME, and go on with letters, digits, $USER and any of /_.+@- only."
         raise BadValue(f"{quote_value(path)} is not a plain path.", fix)
     return path
+
+
+def _between(least: str, most: str) -> AfterValidator:
+    def check(seconds: int) -> int:
+        if not parse_duration(least) <= seconds <= parse_duration(most):
+            raise BadValue(f"{format_duration(seconds)} is out of range.", f"Give a time from {least} to {most}.")
+        return seconds
+
+    return AfterValidator(check)
 
 
 class Accounts(StrictModel):
@@ -85,6 +95,11 @@ class Gpu(StrictModel):
     restricted: bool = Field(False, description="Used only by accounts whose grant names it.")
     retired: bool = Field(False, description="Gone: a job that asks for it is told so.")
     before: list[Line] = Field([], description="Shell lines to run before a job on this model.")
+
+    @property
+    def is_slice(self) -> bool:
+        """Return True for a part of a card under NVIDIA's MIG."""
+        return bool(MIG_SLICE.search(self.gres_type or self.resource or ""))
 
 
 class Nodes(StrictModel):
@@ -188,10 +203,37 @@ class Environment(StrictModel):
     gpu_variable: str | None = Field(
         None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", description="CUDA_VISIBLE_DEVICES is set from this variable."
     )
-    gpu_monitor: Annotated[Literal["nvidia-smi", "rocm-smi", "dcgm"], AnyCase] | None = Field(
+    gpu_monitor: Annotated[Literal["nvidia-smi", "amd-smi", "rocm-smi", "dcgm"], AnyCase] | None = Field(
         None, description="The tool that measures each job's GPUs. Without it, they are not measured."
     )
     sample_interval: Duration = Field("10s", validate_default=True, description="How often a job's use is measured.")
+
+
+class Timeouts(StrictModel):
+    """How patient the gateway is with a slow cluster.
+
+    The defaults allow for Grid Engine, which writes its accounting every 15 s, and for NFS, which may hide a new file
+    for 60 s.
+    """
+
+    command: Annotated[Duration, _between("5s", "10m")] = Field(
+        "20s", validate_default=True, description="For one round trip. The accounting gets half of it."
+    )
+    accounting_lag: Annotated[Duration, _between("1s", "1h")] = Field(
+        "18s", validate_default=True, description="How long the accounting may take to show a job that has ended."
+    )
+    lost_after: Annotated[Duration, _between("1s", "7d")] = Field(
+        "75s", validate_default=True, description="A job of which nothing is found for this long is lost."
+    )
+
+
+class Disk(StrictModel):
+    """How an account's use of the disk is measured."""
+
+    measure: bool = Field(True, description="If false, only the site's own quotas limit what jobs write.")
+    command: Line = Field(
+        "du -sk .", min_length=1, description="Run in the account's folder, as its Unix user. It prints the KiB first."
+    )
 
 
 class Module(StrictModel):
@@ -222,6 +264,9 @@ class Profile(StrictModel):
         description="The folder of the workspaces. It may start with ~ or $HOME, and hold $USER.",
     )
     poll_interval: Interval = Field("5s", validate_default=True, description="How often the queue is read.")
+    early_polls_per_minute: int = Field(
+        40, ge=0, le=600, description="The most polls of one Unix user's jobs that a start or an end brings about."
+    )
     availability_interval: Interval = Field(
         "30s", validate_default=True, description="How often, at most, the nodes are read while someone looks."
     )
@@ -237,12 +282,19 @@ class Profile(StrictModel):
     apps: Annotated[dict[SchedulerName, App], BeforeValidator(with_bundled_apps)] = Field(
         {}, validate_default=True, description="Apps, by name. These add to jobgate's own, or change them."
     )
+    timeouts: Timeouts = optional_table()
+    disk: Disk = optional_table()
     advice: Advice = optional_table()
     environment: Environment = optional_table()
     gpus: dict[SchedulerName, Gpu] = Field({}, description="GPU models, by the name that requests use.")
     queues: dict[SchedulerName, Queue] = Field(min_length=1, description="In order of preference among equals.")
     modules: dict[Name, Module] = Field({}, description="The modules that are known to exist.")
     templates: dict[SchedulerName, Template] = Field({}, description="Example scripts for the portal.")
+
+    @property
+    def takes_hints(self) -> bool:
+        """Return True if jobs say when they start and end. A quick poll finds that out as soon."""
+        return self.early_polls_per_minute > 0 and self.poll_interval > 2
 
     @property
     def offered_apps(self) -> dict[str, App]:

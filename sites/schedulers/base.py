@@ -146,7 +146,8 @@ class Scheduler(ABC):
         return None
 
     @abstractmethod
-    def action_command(self, action: JobAction, *, name: str, user: str) -> str: ...
+    def action_command(self, action: JobAction, *, name: str, user: str, job_id: str = "") -> str:
+        """Act on the user's jobs of this name. `job_id`, where there can be no other, spares the scheduler."""
 
     @abstractmethod
     def remove_command(self, job_id: str, *, name: str, user: str) -> str:

@@ -5,36 +5,30 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from typing import TypeVar
 
 import paramiko
 
-from sites.ssh.errors import NoAnswer, NotSent
-from sites.ssh.framing import FIXED_COMMAND, Answer, Frame
+from sites.ssh.errors import CommandOverran, NoAnswer, NotSent
+from sites.ssh.framing import Answer, Frame
 from sites.ssh.lifetime import SharedTransport
 from sites.ssh.login import CONNECT_SECONDS, Login, connect
+from sites.ssh.shell import BROKEN, Shell
 
-DEADLINE_SECONDS = 20
-GRACE_SECONDS = 5
-SEND_BYTES = 32_000  # one SSH packet
-MAX_OUTPUT_BYTES = 64 << 20
 MAX_CHANNELS = 8  # and an urgent one: a stock sshd allows 10, and counts a closed one until it has noticed
 SHARED_FAILURE_SECONDS = 1  # until the first caller has stored the pause for the others
 
 Run = Callable[[Mapping[str, str], str], dict[str, Answer]]
+Session = TypeVar("Session", Shell, paramiko.Channel)
 
-BROKEN = (OSError, EOFError, paramiko.SSHException)
 # A hardened host's read-only TMOUT would end each `read` that waits.
 _ASK_LOGIN_SHELL = "bash -lc '{ export -n TMOUT; export -p; export -pf; } >&9' 9>&1 >/dev/null 2>&1"
 # The login shell's order counts, but /etc/profile may have dropped what sshd put on the PATH.
 _RESTORE_PATH = """
 IFS=:; for jg_dir in $jg_path; do [[ :$PATH: = *:"$jg_dir":* ]] || jg_dropped+=$jg_dir:; done; unset IFS
 PATH=$jg_dropped$PATH"""
-
-
-class CommandOverran(NoAnswer):
-    """One command took too long, or printed too much. That says nothing about the login."""
 
 
 class Connection:
@@ -80,35 +74,50 @@ class Connection:
 
     @contextmanager
     def shell(self, *, urgent: bool = False) -> Iterator[Run]:
-        """Start a shell for one `run`, so that it is ready once the caller has built its commands."""
-        with _within_deadline(self._urgent_channel if urgent else self._channels), self.channel() as (shared, channel):
-            _with_shell(channel)
+        """Hold a shell that works, or raise NotSent."""
+        turn = self._urgent_channel if urgent else self._channels
+        with self._within_deadline(turn), self._session(self._take_shell) as (shared, shell):
             try:
                 yield lambda commands, prelude: self._exchange(
-                    shared, channel, Frame(commands, f"{shared.environment}\n{prelude}")
+                    shared, shell, Frame(commands, f"{shared.environment}\n{prelude}")
                 )
             finally:
-                with suppress(*BROKEN):
-                    channel.close()  # if nothing was run; otherwise `_exchange` has, under its watchdog
+                shared.keep(shell)
 
     @contextmanager
-    def channel(self) -> Iterator[tuple[SharedTransport, paramiko.Channel]]:
-        """Open a channel, and keep its transport open until the block ends."""
+    def channel_of_kept_shell(self) -> Iterator[paramiko.Channel]:
+        """Lend a shell's channel for a script that reads no input. Unless the block fails, the shell is kept."""
+        with self._session(self._take_shell) as (shared, shell):
+            try:
+                yield shell.channel
+            except BaseException:
+                shell.close()
+                raise
+            shared.keep(shell)
+
+    @contextmanager
+    def channel(self) -> Iterator[paramiko.Channel]:
+        with self._session(self._open_channel) as (_, channel):
+            yield channel
+
+    @contextmanager
+    def _session(self, attempt: Callable[[SharedTransport], Session]) -> Iterator[tuple[SharedTransport, Session]]:
+        """Get one of sshd's sessions, and keep its transport open until the block ends."""
         with ExitStack() as stack:
             shared = stack.enter_context(self._in_use())
             try:
-                channel = self._open_channel(shared)
+                session = self._once_free(attempt, shared)
             except NotSent:
                 if shared.is_usable:
                     raise
                 stack.close()
                 shared = stack.enter_context(self._in_use())  # a kept connection may have died unnoticed
-                channel = self._open_channel(shared)
-            yield shared, channel
+                session = self._once_free(attempt, shared)
+            yield shared, session
 
     @contextmanager
     def _in_use(self) -> Iterator[SharedTransport]:
-        with _within_deadline(self._connecting):
+        with self._within_deadline(self._connecting):
             if not (self._transports and self._transports[-1].acquire()):
                 still_open = [each for each in self._transports if each.transport.is_active()]
                 self._transports = [*still_open, self._log_in()]
@@ -137,92 +146,63 @@ class Connection:
         The scheduler is often on no other PATH, and that shell is slow.
         """
         try:
-            channel = _with_shell(self._open_channel(shared))
-            answer = self._exchange(shared, channel, Frame({"exports": _ASK_LOGIN_SHELL}))["exports"]
+            with closing(self._once_free(self._take_shell, shared)) as shell:
+                answer = self._exchange(shared, shell, Frame({"exports": _ASK_LOGIN_SHELL}))["exports"]
         except (NotSent, NoAnswer) as error:
             shared.transport.close()
             shared.release()
             self._hosts.rotate(-1)  # a login host can take the key and then hang, as on a dead mount
             raise NotSent(f"{error} The account needs a working login shell, and bash.") from error
         exports = shlex.quote(answer.data.decode(errors="surrogateescape"))
-        return f"jg_path=$PATH; eval {exports}{_RESTORE_PATH}"
+        return f"jg_deadline={self.login.deadline_seconds} jg_path=$PATH; eval {exports}{_RESTORE_PATH}"
+
+    def _take_shell(self, shared: SharedTransport) -> Shell:
+        with suppress(IndexError):
+            while not (shell := shared.idle_shells.pop()).is_open:
+                shell.close()
+            if shell.responds():
+                return shell
+            shared.retire()
+            raise NotSent(f"The login host no longer answers {self.login.user}.")
+        return Shell(self._open_channel(shared))
 
     def _open_channel(self, shared: SharedTransport) -> paramiko.Channel:
+        # paramiko keeps one error for the whole connection: of two refusals at once, one looks like a break.
+        with self._asking:
+            return shared.transport.open_session(timeout=CONNECT_SECONDS)
+
+    def _once_free(self, attempt: Callable[[SharedTransport], Session], shared: SharedTransport) -> Session:
+        """Try again for a while if all of sshd's sessions are taken."""
         deadline = time.monotonic() + CONNECT_SECONDS
         while True:
             try:
-                # paramiko keeps one error for the whole connection: of two refusals at once, one looks like a break.
-                with self._asking:
-                    return shared.transport.open_session(timeout=CONNECT_SECONDS)
+                return attempt(shared)
             except BROKEN as error:
                 if not isinstance(error, paramiko.ChannelException):
                     shared.transport.close()  # sshd itself does not answer
                 elif time.monotonic() < deadline:
-                    time.sleep(0.05)  # all of sshd's sessions are taken
+                    time.sleep(0.05)
+                    if attempt == self._open_channel:  # which, unlike a shell's taker, has no use for idle ones
+                        shared.close_idle_shells()
                     continue
                 raise NotSent(f"The login host opened no channel for {self.login.user}: {error}") from error
 
-    def _exchange(self, shared: SharedTransport, channel: paramiko.Channel, frame: Frame) -> dict[str, Answer]:
-        seconds = DEADLINE_SECONDS
-        deadline = time.monotonic() + seconds
-        # Some of paramiko's waits take no time limit. They last only if sshd itself hangs, and closing ends them.
-        watchdog = threading.Timer(seconds + GRACE_SECONDS, shared.transport.close)
-        watchdog.daemon = True
-        watchdog.start()
+    def _exchange(self, shared: SharedTransport, shell: Shell, frame: Frame) -> dict[str, Answer]:
+        seconds = self.login.deadline_seconds
         try:
-            _send(channel, frame.script, deadline)
-            return frame.read(_receive(channel, frame.end, deadline))
+            return frame.read(shell.exchange(frame.script, frame.end, seconds))
         except TimeoutError as error:
             # sshd counts the command's session until it ends, and the wire may be dead. Later commands log in anew.
             shared.retire()
             raise CommandOverran(f"A command of {self.login.user} gave no answer in {seconds} s.") from error
         except BROKEN as error:
             raise NoAnswer(f"The connection of {self.login.user} broke.") from error
+
+    @contextmanager
+    def _within_deadline(self, lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
+        if not lock.acquire(timeout=self.login.deadline_seconds):
+            raise NotSent("The connection is busy with commands that do not end.")
+        try:
+            yield
         finally:
-            with suppress(*BROKEN):
-                channel.close()
-            watchdog.cancel()
-
-
-def _with_shell(channel: paramiko.Channel) -> paramiko.Channel:
-    try:
-        channel.exec_command(FIXED_COMMAND)
-    except BROKEN as error:
-        raise NotSent(f"The login host started no shell: {error}") from error
-    return channel
-
-
-def _send(channel: paramiko.Channel, script: bytes, deadline: float) -> None:
-    for start in range(0, len(script), SEND_BYTES):
-        _limit_wait(channel, deadline)
-        channel.sendall(script[start : start + SEND_BYTES])
-    channel.shutdown_write()
-
-
-def _receive(channel: paramiko.Channel, end: bytes, deadline: float) -> bytes:
-    # stderr needs no draining: the script sends none, and an rc file's fits into the channel's window.
-    output = bytearray()
-    while len(output) <= MAX_OUTPUT_BYTES:
-        _limit_wait(channel, deadline)
-        if not (chunk := channel.recv(1 << 20)):
-            raise EOFError
-        output += chunk
-        if end in output[-len(chunk) - len(end) :]:
-            return bytes(output)
-    raise CommandOverran(f"The answer was longer than {MAX_OUTPUT_BYTES >> 20} MiB.")
-
-
-def _limit_wait(channel: paramiko.Channel, deadline: float) -> None:
-    if (seconds := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    channel.settimeout(seconds)
-
-
-@contextmanager
-def _within_deadline(lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
-    if not lock.acquire(timeout=DEADLINE_SECONDS):
-        raise NotSent("The connection is busy with commands that do not end.")
-    try:
-        yield
-    finally:
-        lock.release()
+            lock.release()

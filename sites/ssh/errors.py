@@ -56,3 +56,7 @@ class StillRefused(Unreachable):
 def details_of(error: Exception) -> str:
     """Return the full text of any error, for administrators and the log."""
     return error.details if isinstance(error, SshError) else str(error)
+
+
+class CommandOverran(NoAnswer):
+    """One command took too long, or printed too much. That says nothing about the login."""

@@ -5,8 +5,22 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-# All that the login shell sees, so it may be tcsh. Reading by `cat` is quicker than bash's byte-wise reading of a pipe.
-FIXED_COMMAND = """bash --norc -c 'eval "$(cat)"'"""
+# All that the login shell sees, so it may be tcsh. It runs one script after another, each after a line with its length,
+# and answers a length of 0 at once. `head` is quicker than bash's byte-wise reading of a pipe. A script that does not
+# exit with SCRIPT_ENDED has been cut short, and ends the shell. `-t` overrides a TMOUT.
+SCRIPT_ENDED = 42
+FIXED_COMMAND = (
+    "bash --norc -c 'while read -r -t 3600 jg_length; do [ $jg_length = 0 ] && echo jobgate is ready && continue; "
+    f"""(eval "$(head -c "$jg_length")"); [ $? = {SCRIPT_ENDED} ] || exit; done'"""
+)
+PING = b"0\n"
+PONG = b"jobgate is ready\n"
+DEADLINE_SECONDS = 20  # unless the site's profile has another
+
+
+def timeout(share: float) -> str:
+    """Return the words that end a slow program after this share of the deadline, so that the others still answer."""
+    return f"timeout $((${{jg_deadline:-{DEADLINE_SECONDS}}} * {round(100 * share)} / 100))"
 
 
 @dataclass(frozen=True)
@@ -32,8 +46,10 @@ class Frame:
         divide = f"printf '\\n{marker} %s\\n'"
         body = "".join(f"{{ {code}\n}} 2>&1; {divide} $?\n" for code in commands.values())
         # The braces make half a script a syntax error. The trap lets a whole one outlive its connection.
-        script = f"{{ trap '' HUP PIPE; exec 2>/dev/null\n{prelude}\n{divide} 0\n{body}{divide} end\n}}"
-        self.script = script.encode(errors="surrogateescape")
+        start = "trap '' HUP PIPE; exec </dev/null 2>/dev/null"
+        script = f"{{ {start}\n{prelude}\n{divide} 0\n{body}{divide} end\nexit {SCRIPT_ENDED}\n}}"
+        code = script.encode(errors="surrogateescape")
+        self.script = b"%d\n%s" % (len(code), code)
 
     def read(self, output: bytes) -> dict[str, Answer]:
         _noise, _zero, *parts, _rest = self._divider.split(output)

@@ -2,9 +2,13 @@
 
 import threading
 import time
+from contextlib import suppress
 
 import paramiko
 
+from sites.ssh.shell import Shell
+
+MAX_IDLE_SHELLS = 2
 IDLE_SECONDS = 5 * 60
 GREATEST_AGE_SECONDS = 30 * 60  # a new login reads the account's exports and groups anew
 
@@ -16,6 +20,7 @@ class SharedTransport:
         """Share a transport. The caller is its first user, and must call `release`."""
         self.transport = transport
         self.environment = ""  # shell code that sets the login's exports
+        self.idle_shells: list[Shell] = []
         self._users = 1
         self._is_retired = False
         self._opened_at = self._used_at = time.monotonic()
@@ -39,6 +44,17 @@ class SharedTransport:
             self._users -= 1
             self._used_at = time.monotonic()
             self._changed.notify()
+
+    def keep(self, shell: Shell) -> None:
+        if shell.is_open and len(self.idle_shells) < MAX_IDLE_SHELLS:
+            self.idle_shells.append(shell)
+        else:
+            shell.close()
+
+    def close_idle_shells(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self.idle_shells.pop().close()
 
     def retire(self) -> None:
         """Take no new users, and let the present ones finish."""

@@ -8,6 +8,7 @@ from paramiko.common import OPEN_FAILED_ADMINISTRATIVELY_PROHIBITED
 from paramiko.ssh_exception import IncompatiblePeer
 
 from sites.ssh.errors import LoginRefused, Misconfigured, NotSent, Unreachable
+from sites.ssh.framing import DEADLINE_SECONDS
 from sites.ssh.host_keys import Trust, trust_in
 from sites.ssh.keys import certificate_of, private_key
 
@@ -26,6 +27,7 @@ class Login:
     known_hosts_file: str
     passphrase_file: str = ""
     jump: "Login | None" = None
+    deadline_seconds: int = DEADLINE_SECONDS  # of each command
 
 
 class _Transport(paramiko.Transport):

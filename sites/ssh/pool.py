@@ -45,4 +45,7 @@ class Kept(Generic[Way]):
 
 
 command_connections = Kept(Connection)
+# A command that waits for hints holds its session, of which an sshd may allow only one to a connection.
+waiting_connections = Kept(Connection)
 stream_connections = Kept(StreamConnections)
+ALL_KEPT = (command_connections, waiting_connections, stream_connections)

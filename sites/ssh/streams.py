@@ -10,9 +10,11 @@ from dataclasses import dataclass
 
 import paramiko
 
-from sites.ssh.connection import BROKEN, DEADLINE_SECONDS, GRACE_SECONDS, MAX_CHANNELS, Connection
+from sites.ssh.connection import MAX_CHANNELS, Connection
 from sites.ssh.errors import NoAnswer
+from sites.ssh.framing import SCRIPT_ENDED
 from sites.ssh.login import Login
+from sites.ssh.shell import BROKEN, GRACE_SECONDS
 
 # The script's length comes first, so that the rest of the input is left for the script.
 FIXED_COMMAND = """bash --norc -c 'read -r n; eval "$(head -c "$n")"'"""
@@ -23,20 +25,29 @@ MAX_RECORD_BYTES = 1 << 20
 class Stream:
     """`patience` is how long the command may keep us waiting. The time between our calls is not limited."""
 
-    def __init__(self, channel: paramiko.Channel) -> None:
-        self.patience: float = DEADLINE_SECONDS
+    def __init__(self, channel: paramiko.Channel, patience: float) -> None:
+        self.patience = patience
         self._channel = channel
+        self._owns_channel = True
         self._ahead = bytearray()
         self._stuck_at: float | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def start(self, script: str) -> None:
+        with self._waiting():
+            self._channel.exec_command(FIXED_COMMAND)
+        self._send_script(script)
+
+    def start_in_kept_shell(self, script: str) -> None:
+        """Start a script on the channel of a `Shell`, which outlives this stream."""
+        self._owns_channel = False
+        self._send_script(f"{script}\nexit {SCRIPT_ENDED}")
+
+    def _send_script(self, script: str) -> None:
         marker = secrets.token_hex(8)
         # The braces make half a script a syntax error.
         code = f"{{ exec 2>/dev/null; unset TMOUT; printf {marker}\n{script}\n}}".encode(errors="surrogateescape")
-        with self._waiting():
-            self._channel.exec_command(FIXED_COMMAND)
         self.send(b"%d\n%s" % (len(code), code))
         self.read_until(marker.encode())  # past banners and rc-file noise
 
@@ -85,8 +96,9 @@ class Stream:
             return self._channel.recv_exit_status()
 
     def close(self) -> None:
-        with suppress(NoAnswer), self._waiting():
-            self._channel.close()
+        if self._owns_channel:
+            with suppress(NoAnswer), self._waiting():
+                self._channel.close()
         self._closed.set()
 
     def _send_packet(self, data: bytes) -> int:
@@ -145,14 +157,15 @@ class StreamConnections:
         return any(lane.connection.is_connected for lane in self._lanes)
 
     @contextmanager
-    def channel(self) -> Iterator[paramiko.Channel]:
+    def channel(self, *, of_kept_shell: bool = False) -> Iterator[paramiko.Channel]:
         self.first.open()  # so that a refused key is tried once, and not once for each lane
         with self._lock:
             if not (lane := next((each for each in self._lanes if each.streams < MAX_CHANNELS), None)):
                 self._lanes.append(lane := _Lane(Connection(self.first.login)))
             lane.streams += 1
         try:
-            with lane.connection.channel() as (_, channel):
+            connection = lane.connection
+            with connection.channel_of_kept_shell() if of_kept_shell else connection.channel() as channel:
                 yield channel
         finally:
             with self._lock:

@@ -12,6 +12,8 @@ PARTS = {
     "near": submitting.near,
     "far": submitting.far,
     "status": watching.status,
+    "listing": watching.listing,
+    "fifty": watching.fifty_clients,
     "crowd": watching.crowd,
     "news": watching.news,
     "backlog": submitting.backlog,

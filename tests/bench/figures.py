@@ -15,9 +15,10 @@ class Figure:
     work: str
     ours: list[float]
     theirs: list[float] | None
-    limit: float
+    limit: float | None
     unit: str = "s"
     by: str = "ratio"
+    is_floor: bool = False  # the limit is the least
 
     def __str__(self):
         ours, theirs = statistics.median(self.ours), statistics.median(self.theirs or [0])
@@ -25,7 +26,8 @@ class Figure:
         score = ours / theirs if is_ratio else ours - theirs
         unit = "" if is_ratio else f" {self.unit}"
         result = f"{score:.3g}{unit}" if self.theirs else ""
-        target = f"{self.limit:g}{unit}, {'met' if score <= self.limit else 'MISSED'}"
+        is_met = score >= self.limit if self.is_floor else self.limit is None or score <= self.limit
+        target = "" if self.limit is None else f"{self.limit:g}{unit}, {'met' if is_met else 'MISSED'}"
         return f"| {self.work} | {self._spread(self.ours)} | {self._spread(self.theirs)} | {result} | {target} |"
 
     def _spread(self, values):
@@ -37,7 +39,7 @@ class Figure:
         return f"{median} {unit}".strip() + (f" ({least} to {most})" if len(values) > 1 else "")
 
 
-HEAD = "| Work | jobgate: median (range) | Baseline | Ratio or difference | At most |\n|---|---|---|---|---|"
+HEAD = "| Work | jobgate: median (range) | Baseline | Ratio or difference | Target |\n|---|---|---|---|---|"
 
 
 def timed(work, *args):

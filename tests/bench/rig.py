@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import subprocess
 import sys
@@ -13,13 +14,16 @@ from pathlib import Path
 
 from sites.sandbox import Postgres, Redis
 from sites.sandbox.daemon import accepts
+from tests.bench import rest_api
 from tests.support.clusters import ask, cluster_for, running
 from tests.support.gateway import Gateway
 from tests.support.waiting import eventually
 
+POLL_SECONDS = 30
 PROFILE = f"""format = 1
 name = "bench"
 scheduler = "slurm"
+poll_interval = "{POLL_SECONDS}s"
 gpus.v100 = {{ memory = "32G", gres_type = "v100" }}
 queues.gpu.nodes = [{{ count = 1, gpu = "v100", gpus = 8, cpus = 128, memory = "500G" }}]
 interactive.enabled = true
@@ -47,7 +51,7 @@ class Wire:
         return json.loads(text)
 
 
-class LoginStatus:
+class Link:
     """One way to the login host, with a site and an account that use it."""
 
     def __init__(self, rig, name, port):
@@ -64,10 +68,22 @@ class LoginStatus:
         keys = ["-i", str(self.rig.cluster.key), "-o", f"UserKnownHostsFile={self.known_hosts}"]
         return ["-F", "none", "-o", "BatchMode=yes", "-o", f"Port={self.port}", *keys]
 
-    def ssh(self, command):
+    def ssh(self, command, *options):
         """With no login shell, which would only slow the baseline."""
-        login, command = f"{self.rig.cluster.user}@127.0.0.1", f"{self.rig.cluster.folder}/bin/{command}"
-        return subprocess.run(["ssh", *self.options, login, command], check=True, capture_output=True).stdout
+        login, command = f"{self.rig.cluster.user}@127.0.0.1", f"PATH={self.rig.cluster.folder}/bin:$PATH {command}"
+        return subprocess.run(["ssh", *self.options, *options, login, command], check=True, capture_output=True).stdout
+
+    @contextmanager
+    def kept_ssh(self):
+        """Yield a function like `ssh` that goes over one connection."""
+        control = self.rig.folder / "control"
+        login = f"{self.rig.cluster.user}@127.0.0.1"
+        with subprocess.Popen(["ssh", *self.options, "-MNS", control, login]) as master:
+            try:
+                eventually(control.exists)
+                yield lambda command: self.ssh(command, "-S", control)
+            finally:
+                master.terminate()
 
     def moment_of(self, kind, job):
         """When the gateway noted it, which is after the scheduler has answered."""
@@ -81,6 +97,7 @@ class Rig:
         self.folder, self.stack, self.database, self.rounds = folder, stack, database, rounds
         # The rates are limits against abuse, which one client that stands in for a campus would reach.
         settings = dict.fromkeys(["requests_per_token", "requests_per_address"], 10**7)
+        settings["web_processes"] = os.environ.get("JOBGATE_WEB_PROCESSES", "")
         if database == "postgres":
             settings["database_url"] = stack.enter_context(running(Postgres(folder / "servers", durable=True))).url
             settings["broker_url"] = stack.enter_context(running(Redis(folder / "servers"))).url
@@ -89,14 +106,19 @@ class Rig:
 
     @cached_property
     def cluster(self):
-        cluster = self.stack.enter_context(cluster_for(self.folder / "cluster", PROFILE, slurm_conf=SLURM))
+        with rest_api.slurm_settings(self.folder) as tokens:
+            cluster = self.stack.enter_context(cluster_for(self.folder / "cluster", PROFILE, slurm_conf=SLURM | tokens))
         ask(cluster, f"printf %s '{JOB['script']}' >job.sh")
         self._let_jobs_start(cluster, "down")  # running jobs would only compete for the cores
         return cluster
 
     @cached_property
+    def slurmrestd(self):
+        return rest_api.RestApi(self.cluster)
+
+    @cached_property
     def near(self):
-        return LoginStatus(self, "near", self.cluster.port)
+        return Link(self, "near", self.cluster.port)
 
     @cached_property
     def far(self):
@@ -112,7 +134,7 @@ class Rig:
         proxy = self.stack.enter_context(subprocess.Popen(command))
         self.stack.callback(proxy.kill)
         eventually(lambda: accepts(port))
-        return LoginStatus(self, "far", port)
+        return Link(self, "far", port)
 
     @contextmanager
     def jobs_starting(self):
@@ -123,11 +145,20 @@ class Rig:
     def _let_jobs_start(self, cluster, state):
         ask(cluster, f"scontrol update partition=gpu state={state}")
 
+    def seconds_on_login_node(self, code):
+        began, ended = ask(
+            self.cluster, f"began=$EPOCHREALTIME; {{ {code}; }} >/dev/null; echo $began $EPOCHREALTIME"
+        ).split()
+        return float(ended) - float(began)
+
+    def poll_now(self):
+        self.gateway.python("Site.objects.update(next_poll_at='2000-01-01T00:00Z')")
+
     def clear(self):
         """End every job, and wait until the gateway knows."""
         ask(self.cluster, "scancel --me")
         path = "/jobs?limit=1&" + "&".join(f"state={each}" for each in ("submitting", "queued", "held", "running"))
-        eventually(lambda: not self.gateway.admin.read(path)["results"], 900, every=1)
+        eventually(lambda: not self.gateway.admin.read(path)["results"] or self.poll_now(), 900, every=1)
 
     def pids(self, pid=None):
         """Of `jobgate serve` and all that it has started."""

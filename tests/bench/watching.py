@@ -5,20 +5,21 @@ import random
 import resource
 import selectors
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from tests.bench.figures import Figure, timed
-from tests.bench.rig import Wire
+from tests.bench.rig import POLL_SECONDS, Wire
 from tests.support.clusters import ask
+from tests.support.waiting import eventually
 
-POLL_SECONDS = 5
 ONE_POLL = """
 import json, time
 from django.db.backends.utils import CursorWrapper
-from jobs.tracking import poll_now
-from sites import links
+from jobs.tracking.poll import poll_now
+from sites import connections
 site, queries, execute = Site.objects.get(name="near"), [], CursorWrapper._execute_with_wrappers
-links.run(site, site.user, {})
+connections.run(site, site.user, {})
 CursorWrapper._execute_with_wrappers = lambda *args, **more: queries.append(1) or execute(*args, **more)
 began = time.perf_counter()
 poll_now(site)
@@ -48,6 +49,42 @@ def queued(link, count):
     return jobs
 
 
+def reads_a_second(account, job, clients):
+    def read(wire):
+        for _ in range(300):
+            wire.ask(f"/jobs/{job['id']}")
+
+    with ThreadPoolExecutor(clients) as threads:
+        return 300 * clients / timed(lambda: list(threads.map(read, [Wire(account) for _ in range(clients)])))
+
+
+def fifty_clients(rig):
+    """Any reply but a success ends the benchmark."""
+
+    def work(wire):
+        jobs = [wire.ask("/jobs", rig.near.job) for _ in range(10)]
+        return [wire.ask(f"/jobs/{job['id']}") for job in jobs * 4]
+
+    with ThreadPoolExecutor(50) as threads:
+        seconds = timed(lambda: list(threads.map(work, [Wire(rig.near.account) for _ in range(50)])))
+    yield Figure("500 submits and 2,000 status reads from 50 clients, none of which failed", [seconds], None, None)
+    eventually(lambda: not rig.near.account.owner.read("/jobs?state=accepted&state=submitting")["results"], every=1)
+    rig.clear()
+
+
+def listing(rig):
+    link, wire = rig.near, Wire(rig.near.account)
+    folder, path = link.account.workspace / "listed", f"/accounts/{link.account.id}/files?path=listed"
+    ask(rig.cluster, f"mkdir -p {folder} && touch {folder}/file{{1..20}}")
+    figure = Figure("Listing a folder of 20 files, against `ls -l` over a kept connection", [], [], 2)
+    assert len(wire.ask(path)["results"]) == 20
+    with link.kept_ssh() as ssh:
+        for _ in range(7 * rig.rounds):
+            figure.ours.append(timed(wire.ask, path))
+            figure.theirs.append(timed(ssh, f"ls -l {folder}"))
+    yield figure
+
+
 def status(rig):
     link, wire = rig.near, Wire(rig.near.account)
     job = link.account.job(*queued(link, 1))
@@ -56,6 +93,10 @@ def status(rig):
         figure.theirs.append(timed(link.ssh, f"squeue -j {job['scheduler_job_id']}"))
         figure.ours.append(timed(wire.ask, f"/jobs/{job['id']}"))
     yield figure
+    rest = [timed(rig.slurmrestd.ask, f"/job/{job['scheduler_job_id']}") for _ in range(7 * rig.rounds)]
+    yield Figure("A status read, against slurmrestd", figure.ours, rest, None)
+    rates = [reads_a_second(link.account, job, 4) for _ in range(rig.rounds)]
+    yield Figure("Status reads from 4 clients", rates, None, 300, unit="a second", is_floor=True)
     rig.clear()  # or a poll would be counted
     with commands_counted(rig.cluster) as count:
         for _ in range(500):
@@ -69,7 +110,7 @@ def crowd(rig):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
     def commands_while(watched):
-        """Each client waits for a change again and again, over six polls."""
+        """Each client waits for a change again and again, over two polls."""
         with commands_counted(rig.cluster) as count, selectors.DefaultSelector() as clients:
 
             def wait_for(job, wire):
@@ -79,9 +120,10 @@ def crowd(rig):
                 wait_for(job, wire := Wire(link.account))
                 clients.register(wire.http.sock, selectors.EVENT_READ, (job, wire))
             before = count()
+            rig.poll_now()
             while count() == before:  # so that both counts start at a poll
                 time.sleep(0.05)
-            before, end = count(), time.monotonic() + 6.5 * POLL_SECONDS
+            before, end = count(), time.monotonic() + 2.1 * POLL_SECONDS
             while (left := end - time.monotonic()) > 0:
                 for key, _ in clients.select(left):
                     assert (reply := json.load(key.data[1].http.getresponse())).get("state") == "queued", reply
@@ -96,14 +138,19 @@ def crowd(rig):
 
 
 def news(rig):
-    link, wire, delays = rig.near, Wire(rig.near.account), []
+    link, wire, starts, ends = rig.near, Wire(rig.near.account), [], []
     with rig.jobs_starting():
-        for _ in range(3 * rig.rounds):
-            job = wire.ask("/jobs", link.job | {"script": f"sleep {random.uniform(0, POLL_SECONDS)}; date +%s.%N"})
+        for _ in range(5 * rig.rounds):
+            job = wire.ask("/jobs", link.job | {"script": f"date +%s.%N; sleep {random.uniform(2, 3)}; date +%s.%N"})
+            known = {}
             while not job["ended_at"]:
                 job = wire.ask(f"/jobs/{job['id']}?wait=60&state={job['state']}")
-            delays.append(time.time() - float(link.account.log(job)))
-    yield Figure("From a job's end until its client knows, at worst", [max(delays)], None, POLL_SECONDS + 1)
+                known[job["state"]] = time.time()
+            started, ended = map(float, link.account.log(job).split())
+            starts.append(known.get("running", known["completed"]) - started)
+            ends.append(known["completed"] - ended)
+    for event, delays in (("start", starts), ("end", ends)):
+        yield Figure(f"From a job's {event} until its client knows, at worst", [max(delays)], None, 2)
 
 
 def poll(rig):

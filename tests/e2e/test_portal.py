@@ -271,6 +271,7 @@ def lose_the_session_while_typing(student, mails):
     expect(student.get_by_role("heading", level=1)).to_have_text("typed too late")
 
 
+@pytest.mark.timeout(600)  # a whole day of pages, on cores that six other tests share
 def test_from_the_empty_form_to_a_plot(new_browser, mails, tmp_path):
     student, tutor, admin = new_browser(), new_browser(), new_browser()
     ask_for_an_account(student, mails)

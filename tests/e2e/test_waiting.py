@@ -1,6 +1,10 @@
 """Why a job waits, signals, and pooled service accounts, on a Slurm with accounting and several Unix users."""
 
+import os
+import signal
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +75,10 @@ def test_a_project_that_makes_its_own_login_hang_delays_no_other(cluster, accoun
     ended = second.wait(second.submit("until [ -e go ]; do sleep 0.2; done"), "running")
     hang = "echo >>~/waiters; while [ -e ~/gate ]; do sleep 0.2; done\n"
     ask(cluster, "touch gate waiters; cat >.bashrc", input=hang, user="pool2")
+    for process in (Path(f"/proc/{pid}") for pid in cluster.daemon("sshd").pids()):
+        with suppress(OSError):  # the shells that the gateway keeps have read the file already
+            if process.stat().st_uid == gate.stat().st_uid and b"jg_length" in (process / "cmdline").read_bytes():
+                os.kill(int(process.name), signal.SIGKILL)
     try:
         (second.workspace / "go").touch()
         stuck = second.submit("true")

@@ -33,7 +33,7 @@ def reachable(monkeypatch):
     """Claimed jobs stay `submitting`. These tests are about the database, and nothing is sent."""
     monkeypatch.setattr("sites.connections.opened", contextmanager(lambda *_, **__: iter([None])))
     monkeypatch.setattr(dispatcher, "_send", lambda *_: None)
-    monkeypatch.setattr(dispatcher, "LEASE", timedelta(hours=1))
+    monkeypatch.setattr(Site, "round_trip_lease", timedelta(hours=1))
     monkeypatch.setattr(dispatcher, "run_in_parallel", lambda site_id, work, **_: next(iter(work.values()))())
 
 

@@ -16,7 +16,9 @@ from tests.faults.clusters import submissions
 from tests.faults.lanes import CLEAN, UNTIL_TOLD
 from tests.faults.mishaps import MISHAPS
 from tests.faults.stack import production
+from tests.support.clusters import ask
 from tests.support.gateway import ROOMY
+from tests.support.overload import open_requests, token_header, with_status
 from tests.support.waiting import eventually
 
 PARTS = ("web", "web2", "worker", "worker2", "beat", "beat2")
@@ -66,6 +68,20 @@ def test_one_key_twice_at_once_makes_one_job(stack, lane, rivals):
     assert first["id"] == second["id"]
     assert [job["name"] for job in lane.owner.read("/jobs")["results"]].count("twice") == 1
     assert lane.audit(first) == CLEAN
+
+
+def test_a_persons_share_counts_once_on_two_web_processes(stack, lane):
+    ask(lane.cluster, f"truncate -s 1G {lane.workspace}/large")
+    path = f"/accounts/{lane.id}/files/large"
+    with open_requests(32, stack.port, "GET", f"/api/v1{path}", token_header(lane.owner)) as paused:
+        eventually(lambda: len(with_status(paused, 200)) == 32)
+        eventually(lambda: stack.through("web2").get(path, headers={"Range": "bytes=0-0"}).status_code == 429)
+    eventually(lambda: stack.through("web2").get(path, headers={"Range": "bytes=0-0"}).status_code == 206)
+
+
+def test_a_submit_can_wait_for_the_schedulers_id(stack, lane):
+    job = stack.through("web2").make("/jobs?wait=60", lane.request())
+    assert [job["scheduler_job_id"]] == submissions(lane.cluster, job)
 
 
 def test_two_dispatchers_submit_each_job_once(stack, lane):

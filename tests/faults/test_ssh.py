@@ -3,6 +3,7 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pytest
 from django.utils import timezone
@@ -11,7 +12,7 @@ from paramiko.packet import Packetizer
 from accounts.models import Lease
 from sites import connections
 from sites.models import Site
-from sites.ssh import connection as module
+from sites.ssh import shell
 from sites.ssh.connection import MAX_CHANNELS, Connection
 from sites.ssh.errors import NoAnswer, NotSent
 from sites.ssh.login import Login
@@ -89,11 +90,20 @@ def test_large_output_on_both_streams_comes_back(connection):
     assert len(say(connection, "head -c 5000000 /dev/zero >&2; head -c 5000000 /dev/zero")) == 10_000_000
 
 
+def test_a_kept_shell_passes_nothing_on_and_is_replaced_if_it_dies(slurm, connection):
+    first = say(connection, "x=1; cd /; umask 0; cat; echo $$")
+    assert say(connection, 'echo "$x$PWD"; echo $$') == f"{slurm.home}\n{first}"
+    with pytest.raises(NoAnswer):
+        say(connection, "exit 0")
+    assert say(connection, "echo $$") not in ("", first)
+
+
 def test_a_command_has_a_deadline_and_an_output_cap(connection, monkeypatch):
-    for limit, value, code in [("DEADLINE_SECONDS", 1, "sleep 600"), ("MAX_OUTPUT_BYTES", 1 << 20, "yes")]:
+    short = replace(connection.login, deadline_seconds=1)
+    for limit, code in [((connection, "login", short), "sleep 600"), ((shell, "MAX_OUTPUT_BYTES", 1 << 20), "yes")]:
         connection.open()
         with monkeypatch.context() as patch, pytest.raises(NoAnswer):  # noqa: PT012
-            patch.setattr(module, limit, value)
+            patch.setattr(*limit)
             say(connection, code)
         assert say(connection, "echo again") == "again\n"
 
@@ -121,7 +131,8 @@ def test_a_command_that_is_too_slow_breaks_no_other_and_pauses_no_login(slurm, s
         other = thread.submit(as_pool, site, until_told("other"))
         eventually((slurm.home / "other.began").exists)
         with monkeypatch.context() as patch, pytest.raises(NoAnswer):  # noqa: PT012
-            patch.setattr(module, "DEADLINE_SECONDS", 1)
+            kept = command_connections(site.name, site.login(slurm.user), None)
+            patch.setattr(kept, "login", replace(kept.login, deadline_seconds=1))
             as_pool(site, until_told("other"))
         (slurm.home / "other.go").touch()
         assert other.result() == "other\n"

@@ -1,5 +1,6 @@
 """Stand-ins for the tools that measure GPUs, on a node with eight. Their output was written here, in the formats of
-nvidia-smi's manual and of the sources of dcgmi and rocm_smi.py. None was recorded on real hardware.
+nvidia-smi's manual and of the sources of dcgmi, rocm_smi.py and amd-smi.
+None was recorded on real hardware.
 
 Card N is busy 10 N + 5 percent of the time and holds N + 1 GiB, so that a figure tells which card was read.
 """
@@ -51,6 +52,20 @@ elif [[ $* == '-d '*' --showuse --showmeminfo vram' ]]; then
     done
 fi
 echo '======= End of ROCm SMI Log ======='
+"""
+
+AMD_SMI = r"""
+if [ "$*" = list ]; then
+    for id in {0..7}; do printf 'GPU: %s\n    BDF: 0000:c%s:00.0\n    KFD_ID: 4541%s\n\n' $id $((7 - id)) $id; done
+elif [ "${*:1:4}" = 'metric --usage --mem-usage --gpu' ]; then
+    for id in "${@:5}"; do
+        printf 'GPU: %s\n    USAGE:\n' $id
+        printf '        %s\n' "GFX_ACTIVITY: $((75 - 10 * id)) %" 'UMC_ACTIVITY: 1 %' 'VCN_ACTIVITY: [0 %, N/A]'
+        echo '    MEM_USAGE:'
+        printf '        %s: %s MB\n' TOTAL_VRAM 32768 USED_VRAM $((8 - id << 10)) TOTAL_VISIBLE_VRAM 256 USED_GTT 11
+        echo
+    done
+fi
 """
 
 

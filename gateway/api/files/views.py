@@ -1,15 +1,19 @@
 """An account's workspace."""
 
-from django.http import HttpResponseBase
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
-from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from accounts.models import Account
-from accounts.permissions import accounts_used_by
+from accounts.models import Account, User
+from accounts.permissions import accounts_used_by, rights_of
+from core.prepared_queries import fetch
 from core.validation import validate
 from gateway.api.authentication import caller
 from gateway.api.bodies import body, body_reader
@@ -131,4 +135,11 @@ class AccountFiles(GenericViewSet[Account]):
 
     def _own_account(self) -> Account:
         """Return the account if the caller uses it. An administrator sees the account, but not its files."""
-        return get_object_or_404(accounts_used_by(caller(self.request)), pk=self.kwargs["pk"])
+        user = caller(self.request)
+        with suppress(ValueError, IndexError):
+            return fetch(_used_account, user, UUID(self.kwargs["pk"]), variant=rights_of(user))[0]
+        raise Http404
+
+
+def _used_account(user: User, account_id: UUID) -> QuerySet[Account]:
+    return accounts_used_by(user).filter(pk=account_id)

@@ -128,6 +128,14 @@ class WaitSerializer(ResponseSerializer):
     )
 
 
+class SubmitQuerySerializer(ResponseSerializer):
+    wait = Seconds(
+        min_value=0,
+        default=0,
+        help_text=f"Seconds, of which {LONGEST_SECONDS} count, to wait until the scheduler has the job.",
+    )
+
+
 class JobFilter(FilterSet):  # type: ignore[misc]
     state = MultipleChoiceFilter(choices=[(state.value, state.value) for state in State], distinct=False)
     id = CharFilter(method="with_id", validators=[ID_START], help_text="The start of the id.")

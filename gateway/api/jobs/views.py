@@ -1,8 +1,12 @@
 """/jobs."""
 
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
+from django.db import Error as DatabaseError
 from django.db.models import QuerySet
+from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -10,7 +14,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from accounts.schemas import Note
-from core.errors import Refusal
+from core.errors import Refusal, Unavailable
 from core.validation import validate
 from gateway.api import examples
 from gateway.api.authentication import OpenToAccountTokens, caller
@@ -20,7 +24,14 @@ from gateway.api.jobs.array_tasks import JobTasks
 from gateway.api.jobs.bulk import BulkActions
 from gateway.api.jobs.files import JobFiles
 from gateway.api.jobs.idempotency import KEY, key_of
-from gateway.api.jobs.serializers import JobFilter, JobSerializer, VerdictSerializer, WaitSerializer, job_as_json
+from gateway.api.jobs.serializers import (
+    JobFilter,
+    JobSerializer,
+    SubmitQuerySerializer,
+    VerdictSerializer,
+    WaitSerializer,
+    job_as_json,
+)
 from gateway.api.jobs.usage import JobUsage
 from gateway.api.pagination import Pages, read_query
 from jobs.control import actions
@@ -29,12 +40,12 @@ from jobs.control.in_place import cancel_tasks, update_job
 from jobs.control.lost_jobs import settle_lost
 from jobs.listing import narrow_to_newest
 from jobs.models import Job
-from jobs.permissions import visible_jobs
+from jobs.permissions import find_visible_job, visible_jobs
 from jobs.schemas import Cancellation, JobUpdate, Settlement
-from jobs.states import State
+from jobs.states import UNSENT, State
 from jobs.submission import submit
 from jobs.submission.dry_run import DryRun, dry_run
-from jobs.tracking.long_poll import wait_for_change
+from jobs.tracking.long_poll import wait_while
 from sites.specs.job import JobSpec
 from sites.specs.verdict import Verdict
 
@@ -64,6 +75,16 @@ class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, OpenA
     def get_queryset(self) -> QuerySet[Job]:
         return visible_jobs(caller(self.request))
 
+    def get_object(self) -> Job:
+        with suppress(ValueError):
+            return self._job(UUID(self.kwargs["pk"]))
+        raise Http404
+
+    def _job(self, job_id: UUID) -> Job:
+        if job := find_visible_job(caller(self.request), job_id):
+            return job
+        raise Http404
+
     @extend_schema(parameters=[WaitSerializer])
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """Show a job. With `wait`, the reply comes as soon as its state changes, and at once if it has ended."""
@@ -73,16 +94,24 @@ class Jobs(OpenToAccountTokens, JobFiles, JobTasks, JobUsage, BulkActions, OpenA
             seconds = query["wait"]
             known = query.get("state", job.state)
             if seconds > 0 and job.state == known and not job.is_final:
-                wait_for_change(job, caller(request), seconds)
+                wait_while(job, [known], caller(request), seconds)
                 job = self.get_object()
         return Response(job_as_json(job))
 
     @extend_schema(
-        request=JobSpec, responses={202: JobSerializer}, parameters=[KEY], examples=[examples.JOB, examples.OWN_SCRIPT]
+        request=JobSpec,
+        responses={202: JobSerializer},
+        parameters=[KEY, SubmitQuerySerializer],
+        examples=[examples.JOB, examples.OWN_SCRIPT],
     )
     def create(self, request: Request) -> Response:
         """Submit a job. Once this has answered 202, the job is not lost and does not run twice."""
+        seconds = read_query(request, SubmitQuerySerializer)["wait"] if "wait" in request.query_params else 0
         job = submit.submit_job(sender=caller(request), spec=validate(JobSpec, body(request)), key=key_of(request))
+        if seconds and job.state in UNSENT:
+            with suppress(Unavailable, DatabaseError):  # the job is stored, which the reply must say in any case
+                wait_while(job, UNSENT, caller(request), seconds)
+                job = self._job(job.pk)
         return Response(job_as_json(job), status=202, headers={"Location": f"/api/v1/jobs/{job.pk}"})
 
     @extend_schema(request=JobSpec, responses=VerdictSerializer, examples=[examples.JOB, examples.OWN_SCRIPT])

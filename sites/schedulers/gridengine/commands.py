@@ -22,7 +22,7 @@ from sites.schedulers.records import (
     output_of,
     task_ranges,
 )
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 
 # The request may have reached qmaster.
 UNCLEAR = re.compile(
@@ -113,14 +113,14 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
     def history_command(self, user: str, names: Sequence[str], days: int) -> str:
         # Each call reads the whole accounting file, so one call serves all names. `-d` would hide the records of
         # failed nodes and failed starts, which have no start time.
-        qacct = ["timeout", "10", "qacct", "-o", user, "-j", names[0] if len(names) == 1 else "jg-*"]
+        qacct = ["qacct", "-o", user, "-j", names[0] if len(names) == 1 else "jg-*"]
         keep_named = ["awk", "-v", f"names={' '.join(names)}", KEEP_NAMED]
-        return f"(set -o pipefail; export LC_ALL=C; {shlex.join(qacct)} {ONLY_MASTER_TASKS} | {shlex.join(keep_named)})"
+        return _piped(qacct, keep_named)
 
     def history_by_id_command(self, user: str, names: Mapping[str, str], days: int) -> str:
-        qacct = ["timeout", "10", "qacct", "-o", user, "-j", "*"]
+        qacct = ["qacct", "-o", user, "-j", "*"]
         rename = ["awk", "-v", f"names={' '.join(f'{job_id} {name}' for job_id, name in names.items())}", RENAME_BY_ID]
-        return f"(set -o pipefail; export LC_ALL=C; {shlex.join(qacct)} {ONLY_MASTER_TASKS} | {shlex.join(rename)})"
+        return _piped(qacct, rename)
 
     def read_history(self, answer: Answer) -> list[Record]:
         if answer.status != 0 and not re.search(r"job name \S+ not found", answer.text):
@@ -132,7 +132,7 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         except (KeyError, ValueError, IndexError) as error:
             raise UnreadableOutput(f"qacct printed a record of an unknown form: {error!r}") from error
 
-    def action_command(self, action: JobAction, *, name: str, user: str) -> str:
+    def action_command(self, action: JobAction, *, name: str, user: str, job_id: str = "") -> str:
         # Given a name, these act on the caller's own jobs only.
         return shlex.join([ACTIONS[action], name])
 
@@ -152,13 +152,18 @@ jg_exit() { case $1 in 99 | 100) exit 1 ;; *) exit "$1" ;; esac; }"""
         return f'[ "{where}" -ef {shlex.quote(folder)} ] && qalter -N {name} {shlex.quote(job_id)}'
 
     def defaults_command(self) -> str:
-        return "timeout 8 qconf -sconf"
+        return f"{timeout(0.4)} qconf -sconf"
 
     def read_defaults(self, answer: Answer) -> dict[str, QueueDefaults]:
         """Return only the limit on arrays: a job gets no memory or slots here that it did not ask for."""
         if not (found := re.search(r"^max_aj_tasks +(\d{1,10}) *$", answer.text, re.MULTILINE)):
             raise UnreadableOutput(f"qconf failed: {output_of(answer)}")
         return {ALL_QUEUES: QueueDefaults(most_tasks=int(found[1]) or None, most_tasks_setting="max_aj_tasks")}
+
+
+def _piped(qacct: list[str], awk: list[str]) -> str:
+    records = f"{timeout(0.5)} {shlex.join(qacct)} {ONLY_MASTER_TASKS}"
+    return f"(set -o pipefail; export LC_ALL=C; {records} | {shlex.join(awk)})"
 
 
 def _text(job: ElementTree.Element, name: str) -> str:

@@ -18,7 +18,7 @@ from sites.schedulers.records import Description, Submission
 from sites.specs.diagnostics import Diagnostics
 from sites.specs.grant import Grant
 from sites.specs.job import JobSpec
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 from sites.ssh.programs import Run
 
 
@@ -65,7 +65,7 @@ class GridEngine(GridEngineCommands):
         discovery.describe_sge(survey, queues, draft)
 
     def grant_names(self, run: Run) -> dict[str, list[str]]:
-        answer = run({"projects": "LC_ALL=C timeout 8 qconf -sprjl"})["projects"]
+        answer = run({"projects": f"LC_ALL=C {timeout(0.4)} qconf -sprjl"})["projects"]
         if answer.status == 0:
             return {"scheduler_account": answer.text.split()}
         return {"scheduler_account": []} if "no project list defined" in answer.text else {}

@@ -10,7 +10,7 @@ from sites.profiles.model import Profile
 from sites.schedulers.base import LeasedUser, LimitsOutcome
 from sites.schedulers.records import UnreadableOutput, output_of
 from sites.specs.grant import Grant
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 from sites.ssh.programs import Run
 
 NAMES = ("MaxTRESPerJob", "GrpTRES", "MaxJobs", "MaxSubmitJobs")
@@ -195,4 +195,4 @@ def _setting(name: str, value: int | None) -> str:
 
 
 def _within_deadline(script: str) -> str:
-    return f"timeout 15 bash --norc -c {shlex.quote(script)}"
+    return f"{timeout(0.75)} bash --norc -c {shlex.quote(script)}"

@@ -4,9 +4,10 @@ import re
 
 from sites.schedulers.base import Association
 from sites.schedulers.slurm.nodes import SCONTROL
+from sites.ssh.framing import timeout
 from sites.ssh.programs import Run
 
-_SHOW = "timeout 5 sacctmgr --noheader --parsable2 show"
+_SHOW = f"{timeout(0.25)} sacctmgr --noheader --parsable2 show"
 
 
 def grant_names(run: Run) -> dict[str, list[str]]:

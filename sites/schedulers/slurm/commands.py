@@ -23,7 +23,7 @@ from sites.schedulers.records import (
 )
 from sites.schedulers.slurm import queue_limits
 from sites.schedulers.slurm.reasons import HOLDS, explain, is_hopeless
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 
 PHASES = {
     **dict.fromkeys(["PENDING", "EXPEDITING", "REQUEUED", "REQUEUE_FED"], Phase.WAITING),
@@ -70,6 +70,10 @@ CANNOT_OPEN_LOG_STATUS = ("0:53", "4021")  # so the script was never started
 
 # A login's SQUEUE_* and like variables would filter or reshape the output.
 PLAIN = 'unset "${!SQUEUE_@}" "${!SACCT_@}" "${!SCANCEL_@}"; export LC_ALL=C SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0'
+
+# squeue has the controller filter for exactly one user, and fetches the whole cluster's jobs for more. But each call
+# walks all jobs under the controller's lock, so many calls would cost it more than one whole list.
+MOST_USERS_ASKED_SINGLY = 16
 
 # Jobs that we did not send may have any name, line breaks included. Put last, and cut or padded to the length
 # of ours, such a name can be skipped whole.
@@ -138,9 +142,9 @@ jg_exit() { exit "$1"; }"""
         return queue_limits.read_exceeded_limit(answer, receipt, tasks)
 
     def queue_command(self, users: Sequence[str]) -> str:
-        fields = f"{QUEUE_FIELDS},Name:{NAME_WIDTH}"
-        command = ["squeue", "--noheader", "--all", "--states=all", f"--user={','.join(users)}", f"--Format={fields}"]
-        return f"({PLAIN}; {shlex.join(command)})"
+        command = ["squeue", "--noheader", "--all", "--states=all", f"--Format={QUEUE_FIELDS},Name:{NAME_WIDTH}"]
+        groups = users if len(users) <= MOST_USERS_ASKED_SINGLY else [",".join(users)]
+        return f'({PLAIN}; for each in {shlex.join(groups)}; do {shlex.join(command)} --user="$each" || exit; done)'
 
     def read_queue(self, answer: Answer) -> list[Record]:
         if answer.status != 0:
@@ -162,13 +166,13 @@ jg_exit() { exit "$1"; }"""
     def history_command(self, user: str, names: Sequence[str], days: int) -> str:
         command = ["sacct", "--noheader", "--parsable2", "--allocations", f"--user={user}", f"--name={','.join(names)}"]
         command += [f"--starttime=now-{days}days", f"--format={HISTORY_FIELDS}"]
-        return f"({PLAIN}; timeout 10 {shlex.join(command)})"
+        return f"({PLAIN}; {timeout(0.5)} {shlex.join(command)})"
 
     def history_by_id_command(self, user: str, names: Mapping[str, str], days: int) -> str:
         command = ["sacct", "--noheader", "--parsable2", "--allocations", f"--user={user}", f"--jobs={','.join(names)}"]
         command += [f"--starttime=now-{days}days", f"--format={HISTORY_FIELDS.removesuffix(',JobName')}"]
         add_names = ["sed", "-E", "; ".join(f"/^{job_id}[_|]/s/$/|{name}/" for job_id, name in names.items())]
-        return f"({PLAIN}; set -o pipefail; timeout 10 {shlex.join(command)} | {shlex.join(add_names)})"
+        return f"({PLAIN}; set -o pipefail; {timeout(0.5)} {shlex.join(command)} | {shlex.join(add_names)})"
 
     def read_history(self, answer: Answer) -> list[Record]:
         if answer.status != 0:
@@ -176,19 +180,17 @@ jg_exit() { exit "$1"; }"""
         matches = filter(None, map(HISTORY_LINE.fullmatch, answer.text.split("\n")))
         return [_record(match) for match in matches]
 
-    def action_command(self, action: JobAction, *, name: str, user: str) -> str:
-        mine = shlex.join([f"--name={name}", f"--user={user}"])
+    def action_command(self, action: JobAction, *, name: str, user: str, job_id: str = "") -> str:
+        mine = [f"--name={name}", f"--user={user}", *([f"--jobs={job_id}"] if job_id else [])]
         if action is JobAction.CANCEL:
-            return f"({PLAIN}; scancel {mine})"
-        # scontrol would take a name too, but any user's.
+            return _on_verified_ids(mine, 'scancel "$id"')
         verb = "uhold" if action is JobAction.HOLD else "release"
-        ids = f"squeue --noheader --all --states=pending {mine} --format=%F"
-        return f'({PLAIN}; ids=$({ids}) || exit; for id in $ids; do scontrol {verb} "$id" || exit; done)'
+        return _on_verified_ids([*mine, "--states=pending"], f'scontrol {verb} "$id"')
 
     def action_by_id_command(self, action: JobAction, job_id: str, *, user: str, tasks: Sequence[int] = ()) -> str:
         if action is JobAction.CANCEL:
             ids = [f"{job_id}_{task}" for task in tasks] or [job_id]
-            return f"({PLAIN}; {shlex.join(['scancel', f'--user={user}', *ids])})"
+            return _on_verified_ids([f"--user={user}", f"--jobs={job_id}"], shlex.join(["scancel", *ids]))
         return shlex.join(["scontrol", "uhold" if action is JobAction.HOLD else "release", job_id])
 
     def walltime_command(self, job_id: str, *, user: str, directives: Sequence[str]) -> str:
@@ -198,8 +200,8 @@ jg_exit() { exit "$1"; }"""
         return f"({PLAIN}; {waits}; scontrol update job={job_id} TimeLimit={limit})"
 
     def remove_command(self, job_id: str, *, name: str, user: str) -> str:
-        command = ["scancel", "--state=PENDING", f"--name={name}", f"--user={user}", job_id]
-        return f"({PLAIN}; {shlex.join(command)})"
+        filters = ["--states=pending", f"--name={name}", f"--user={user}", f"--jobs={job_id}"]
+        return _on_verified_ids(filters, 'scancel "$id"')
 
     def rename_command(self, job_id: str, *, name: str, folder: str) -> str:
         where = f"$(squeue --noheader --all --jobs={job_id} --format=%Z | head -n 1)"
@@ -207,6 +209,22 @@ jg_exit() { exit "$1"; }"""
 
     def read_log(self, text: str) -> Phase | None:
         return next((phase for pattern, phase in LOG_VERDICTS.items() if re.search(pattern, text)), None)
+
+
+def _on_verified_ids(filters: Sequence[str], command: str) -> str:
+    """Run the command for each `$id` of an unfinished job that passes squeue's filters.
+
+    Given any filter, scancel fetches the whole cluster's jobs, and scontrol would take any user's job of a name.
+    """
+    ask = shlex.join(["squeue", "--noheader", "--all", *filters, "--format=%F"])
+    return f"""({PLAIN}
+listed=$({ask} 2>&1) || [[ $listed == *'Invalid job id'* ]] || {{ echo "$listed"; exit 1; }}
+declare -A seen
+while read -r id; do
+    [[ $id =~ ^[0-9]+$ && -z ${{seen[$id]}} ]] || continue
+    seen[$id]=yes
+    {command} || exit
+done <<<"$listed")"""
 
 
 def _limits_named(words: str) -> str:

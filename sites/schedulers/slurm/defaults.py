@@ -6,14 +6,14 @@ import shlex
 from sites.schedulers.records import ALL_QUEUES, QueueDefaults, UnreadableOutput, output_of
 from sites.schedulers.slurm.nodes import SCONTROL, read_objects
 from sites.schedulers.slurm.queue_limits import read_job_count_limit
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 
 _SETTING = re.compile(r"\b(DefMemPerCPU|DefMemPerNode|DefMemPerGPU|DefCpuPerGPU) *= *([1-9]\d{0,9})\b")
 
 
 def defaults_command() -> str:
     # A controller that does not answer is waited for longer than a command over SSH may take.
-    return "timeout 8 bash -c " + shlex.quote(f"({SCONTROL} show config) && ({SCONTROL} show partition)")
+    return f"{timeout(0.4)} bash -c " + shlex.quote(f"({SCONTROL} show config) && ({SCONTROL} show partition)")
 
 
 def read_defaults(answer: Answer) -> dict[str, QueueDefaults]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sites.discovery.cards import Model, card_in, identify
 from sites.discovery.draft import Draft, size
 from sites.discovery.survey import QueueFacts, Survey, is_plain, shortest
+from sites.profiles.model import MIG_SLICE
 from sites.schedulers.nodes import Gpus, Node
 
 
@@ -62,7 +63,7 @@ def describe_slurm(survey: Survey, queues: list[QueueFacts], draft: Draft) -> No
 def _recognise(node: Node, gpus: Gpus) -> tuple[Handle, Model]:
     gres_type = gpus.name if is_plain(gpus.name) else None
     features = [name for name in node.features if is_plain(name) and card_in(name)] if len(node.gpus) == 1 else []
-    if features and not card_in(gpus.name):
+    if features and not card_in(gpus.name) and not MIG_SLICE.search(gpus.name):
         feature = max(features, key=len)  # `v100-32gb` tells more than `v100`
         return Handle(feature=feature), identify(feature, hints=node.features)
     if gres_type:

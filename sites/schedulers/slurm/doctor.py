@@ -10,6 +10,7 @@ from sites.schedulers.base import JobVisibility
 from sites.schedulers.nodes import Node
 from sites.schedulers.records import UnreadableOutput, output_of
 from sites.schedulers.slurm.nodes import SCONTROL
+from sites.ssh.framing import timeout
 from sites.ssh.programs import Run
 
 _MAY_SEE = re.compile(r"Oper|Admin|None\|\w")  # a level, or else the accounts that it coordinates
@@ -33,7 +34,7 @@ def job_visibility(run: Run, user: str) -> JobVisibility:
         raise UnreadableOutput(f"scontrol failed: {output_of(config)}")
     if "jobs" not in settings["PrivateData"].lower().split(","):
         return JobVisibility(True, f"Slurm hides no jobs from {user}.")
-    rights = f"timeout 10 sacctmgr -nP show user {shlex.quote(user)} withcoord format=adminlevel,coordinators"
+    rights = f"{timeout(0.5)} sacctmgr -nP show user {shlex.quote(user)} withcoord format=adminlevel,coordinators"
     if user in ("root", settings.get("SlurmUser")) or _MAY_SEE.match(run({"rights": rights})["rights"].text):
         return JobVisibility(True, f"Slurm hides jobs, but {user} is an administrator, operator or coordinator.")
     return JobVisibility(False, f"Slurm hides them from {user}.")

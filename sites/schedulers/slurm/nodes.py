@@ -1,7 +1,9 @@
 """Slurm's nodes, from `scontrol show node`, whose fields have kept their names across versions."""
 
+import math
 import re
 from collections import Counter
+from dataclasses import replace
 
 from sites.profiles.model import Profile
 from sites.profiles.names import models_named
@@ -62,7 +64,9 @@ def _node(fields: dict[str, str], reason: str) -> Node:
         cpus_used=number("CPUAlloc"),
         memory_mib=memory,
         memory_free_mib=max(0, memory - number("AllocMem")),
-        gpus=tuple(Gpus(kind, total, _used(kind, totals, in_use)) for kind, total in totals.items()),
+        gpus=tuple(
+            _with_shared(Gpus(kind, total, _used(kind, totals, in_use)), fields) for kind, total in totals.items()
+        ),
         disk_mib=number("TmpDisk"),
         features=listed(fields.get("AvailableFeatures") or fields.get("Features", "")),
         other_gres=tuple(dict.fromkeys(name for name, _ in gres if name != "gpu")),
@@ -86,6 +90,23 @@ def _used(kind: str, totals: dict[str, int], in_use: Counter[tuple[str, str]]) -
     # slurm.conf may leave out the type that gres.conf gives, and an idle node may show a bare `gpu:0`.
     counts = [count for (name, _), count in in_use.items() if name == "gpu"]
     return sum(counts) if counts and (len(totals) == 1 or not sum(counts)) else None
+
+
+def _with_shared(gpus: Gpus, fields: dict[str, str]) -> Gpus:
+    """Count the GPUs that have a shard or an MPS share in use, too. No job can get such a GPU whole."""
+    offered = _gres(fields.get("Gres", ""))
+    all_gpus = sum(count for (name, _), count in offered.items() if name == "gpu")
+    shared = 0
+    for entry in re.findall(r"\b(?:shard|mps):(?:[^,()]|\([^()]*\))*", fields.get("GresUsed", "")):
+        (((name, kind), used),) = _gres(entry).items()
+        if not used or kind not in ("", gpus.name):
+            continue
+        if of_each := re.findall(r"(\d+)/\d+", entry):  # as in shard:3(3/4,0/4)
+            shared += sum(count != "0" for count in of_each)
+        else:  # older Slurm gives only the sum, so this is the least number that can hold it
+            shares = offered[name, kind] or sum(count for (each, _), count in offered.items() if each == name)
+            shared += math.ceil(used * (gpus.total if offered[name, kind] and kind else all_gpus) / max(shares, 1))
+    return gpus if gpus.used is None else replace(gpus, used=min(gpus.total, gpus.used + shared))
 
 
 def gpus_by_model(node: Node, profile: Profile) -> list[Gpus]:

@@ -5,7 +5,7 @@ import shlex
 
 from sites.schedulers.records import ArrayLimit, Receipt
 from sites.schedulers.slurm.nodes import SCONTROL
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 
 # By sbatch's word for the refusal: the field of `scontrol show assoc_mgr`, which reads NAME=LIMIT(IN USE).
 _FIELDS = {
@@ -19,7 +19,7 @@ _FIELDS = {
 
 def count_limits_command(user: str) -> str:
     accounting = f"{SCONTROL} show assoc_mgr flags=assoc,qos {shlex.quote(f'users={user}')}"
-    return "timeout 8 bash -c " + shlex.quote(f"({SCONTROL} show config) && ({accounting})")
+    return f"{timeout(0.4)} bash -c " + shlex.quote(f"({SCONTROL} show config) && ({accounting})")
 
 
 def read_job_count_limit(config: str) -> ArrayLimit | None:

@@ -6,10 +6,10 @@ from core.units import parse_duration
 from sites.discovery.survey import QueueFacts, Survey, shortest
 from sites.schedulers.slurm.nodes import SCONTROL, listed, nodes_command, read_nodes, read_objects
 from sites.schedulers.slurm.settings import SlurmSettings
-from sites.ssh.framing import Answer
+from sites.ssh.framing import Answer, timeout
 from sites.ssh.programs import Run
 
-_SACCTMGR = "timeout 5 sacctmgr --noheader --parsable2 show"
+_SACCTMGR = f"{timeout(0.25)} sacctmgr --noheader --parsable2 show"
 _COMMANDS = {
     "partitions": f"({SCONTROL} show partition)",
     "config": f"({SCONTROL} show config)",

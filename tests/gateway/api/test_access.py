@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -109,14 +110,15 @@ def test_a_session_needs_its_csrf_token(administrator, client):
 
 
 @pytest.mark.parametrize("setting", ["REQUESTS_PER_TOKEN", "REQUESTS_PER_ADDRESS"])
-def test_rates(student, outsider, settings, setting):
+def test_rates(student, outsider, settings, setting, monkeypatch):
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(time=lambda: 90.0))
     setattr(settings, setting, 2)
     throttling.meter.__init__()
     ok(student.get("/me"))
     ok(student.get("/me"))
     response = student.get("/me", x_forwarded_for="127.0.0.9")
     assert refused(response, 429) == [("too_many_requests", None)]
-    assert 0 < int(response["Retry-After"]) <= 60
+    assert response["Retry-After"] == "30"
     assert outsider.get("/me").status_code == (200 if setting == "REQUESTS_PER_TOKEN" else 429)
 
 

@@ -17,7 +17,7 @@ TWO_GPUS = [{"gpus": 2, "memory": "64G", "disk": "1G"}]
 
 def going():
     accepted = Job.objects.filter(state="accepted")
-    return [job.name for job in admit(Site.objects.get(), accepted, accepted.values_list("account"))]
+    return [job.name for job in admit(Site.objects.get(), list({job.account_id for job in accepted}))]
 
 
 def send(student, name, gpus=1, **fields):

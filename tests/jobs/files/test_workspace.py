@@ -501,7 +501,7 @@ def test_a_step_that_hangs_ends_alone_and_does_not_hold_up_the_sites_jobs(worksp
     workspace.put("a", DATA * 8)
     reading = workspace.get("a")
     with monkeypatch.context() as patch:
-        patch.setattr(streams, "DEADLINE_SECONDS", 1)
+        patch.setattr("sites.connections.Stream", lambda channel, _: streams.Stream(channel, patience=1))
         patch.setattr(folders, "SHELL_CODE", "read -r _")
         assert code(workspace.get("a"), 503) == "site_unavailable"
     assert not LoginStatus.objects.filter(failures__gt=0)

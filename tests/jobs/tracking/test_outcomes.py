@@ -7,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobs.states import OPEN, Reason, State
-from jobs.tracking.outcomes import ACCOUNTING_LAG_SECONDS, LOST_AFTER_SECONDS, Evidence, KnownJob, decide_status
+from jobs.tracking.outcomes import Evidence, KnownJob, decide_status
 from sites.job_folder.trace import Run, Trace, read_trace
+from sites.profiles.model import Timeouts
 from sites.schedulers.records import Phase, Record
 from sites.schedulers.registry import SCHEDULERS
 from sites.ssh.framing import Answer
 
+ACCOUNTING_LAG_SECONDS, LOST_AFTER_SECONDS = Timeouts().accounting_lag, Timeouts().lost_after
 JOB = KnownJob(State.RUNNING, "7", walltime_seconds=600)
 EARLY, LATE = datetime(2026, 1, 1, tzinfo=UTC), datetime(2026, 1, 2, tzinfo=UTC)
 SUCCESS, UNFINISHED = Run(1, EARLY, LATE, exit_code=0), Run(1, EARLY)

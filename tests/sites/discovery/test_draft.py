@@ -26,8 +26,9 @@ NODE = (Path(__file__).parents[1] / "schedulers/recorded/slurm-22.05.nodes").rea
     [
         ("a100", "a100", 40, "8.0", False),
         ("a100-80", "a100", 80, "8.0", True),
-        ("a100_1g.10gb", "a100", 10, "8.0", True),
-        ("a100_3g_20gb", "a100", 20, "8.0", True),
+        ("nvidia_h100_80gb_hbm3_1g.10gb", "", 10, "9.0", True),
+        ("a100_1g.10gb", "", 10, "8.0", True),
+        ("a100_3g_20gb", "", 20, "8.0", True),
         ("amd_a100nv_8", "a100", 40, "8.0", False),
         ("v100_384gb", "v100", 16, "7.0", False),
         ("Tesla V100-SXM2-32GB", "v100", 32, "7.0", True),

@@ -88,8 +88,9 @@ def test_only_the_jobs_own_nvidia_cards_are_read(tmp_path, monitor, gpus, settin
         (1, "ROCR_VISIBLE_DEVICES=0", [], "unsure"),
     ],
 )
-def test_only_the_jobs_own_amd_cards_are_read(tmp_path, gpus, settings, visible, expected):
-    assert cards_in(sampled(gpu_tools.amd_node(tmp_path, visible), "amd", gpus, settings)) == expected
+@pytest.mark.parametrize("tools", [{}, {"rocm_smi": None, "amd_smi": gpu_tools.AMD_SMI}], ids=["rocm-smi", "amd-smi"])
+def test_only_the_jobs_own_amd_cards_are_read(tmp_path, gpus, settings, visible, expected, tools):
+    assert cards_in(sampled(gpu_tools.amd_node(tmp_path, visible), "amd", gpus, settings, **tools)) == expected
 
 
 @pytest.mark.parametrize(

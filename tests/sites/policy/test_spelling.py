@@ -158,3 +158,22 @@ def test_a_profile_cannot_add_an_option_that_would_undo_the_check(line, says):
 def test_grid_engines_memory_resources_are_kept(own, written, resources, submitted):
     site = parse_profile(f'based_on = "wynton"\nsge.memory_resource = "{own}"')
     assert options(accepted(site, qsub(f"-l h_rt=60 {written}"), **resources)) == submitted
+
+
+def test_a_job_gets_a_mig_slice_only_if_it_asks():
+    site = parse_profile("""
+        format = 1
+        name = "lab"
+        scheduler = "slurm"
+        defaults.walltime = "1h"
+        gpus.h100 = { memory = "80G", gres_type = "h100" }
+        gpus.small = { memory = "10G", gres_type = "nvidia_h100_80gb_hbm3_1g.10gb" }
+        queues.gpu.nodes = [{ gpu = "h100", gpus = 3 }, { gpu = "small", gpus = 7 }]
+        queues.mig.nodes = [{ gpu = "small", gpus = 7 }]
+    """)
+    for request in ({}, {"queue": "gpu"}, {"gpu_vendor": "nvidia"}, {"gpu_memory": "8G"}):
+        assert accepted(site, gpus=2, **request).placement.gpu_model == "h100"
+    assert "--gres=gpu:h100:1" in accepted(site, sbatch("--gres=gpu:1")).directives
+    for request in ({"gpu_model": "small"}, {"queue": "mig"}):
+        one, two = (accepted(site, gpus=gpus, **request) for gpus in (1, 2))
+        assert (one.placement.gpu_model, codes(one.warnings), codes(two.warnings)) == ("small", [], ["several_slices"])
