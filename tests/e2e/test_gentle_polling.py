@@ -15,7 +15,7 @@ poll_interval = "{poll}"
 early_polls_per_minute = 600
 workspace_root = "~/jobgate"
 defaults = {{ walltime = "30m", memory = "1G" }}
-gpus.v100 = {{ memory = "32G" }}
+gpus.v100 = {{ memory = "32G", gres_type = "v100" }}
 queues.gpu.nodes = [{{ count = 1, gpu = "v100", gpus = 4, cpus = 16, memory = "100G" }}]
 sge.gpu_resource = "gpu"
 """
@@ -110,6 +110,13 @@ def test_neither_a_poll_nor_a_cancel_fetches_the_whole_queue_or_asks_the_account
         account.control(job, "cancel")
         account.wait(job, "cancelled")
     assert (calls_to_controller(slurm, "REQUEST_JOB_INFO"), accounting.read_text()) == (whole, "")
+
+
+@pytest.mark.parametrize("spelling", ["gres", "gpus", "gpus-per-node"])
+def test_a_step_may_ask_for_any_gpu_in_a_job_that_asked_for_a_type(gateway, slurm, spelling):
+    change(gateway, "slurm", "1s", f'slurm.gpus_as = "{spelling}"\n')
+    job = slurm.accounts[0].run("srun --gpus-per-node=2 printenv CUDA_VISIBLE_DEVICES", {"gpus": 2})
+    assert (job["stdout"], job["stderr"]) == ("0,1\n", "")
 
 
 def test_a_site_sets_its_deadline_and_how_disks_are_measured(gateway, slurm):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from jobs.children.search import CLOCK_TOLERANCE
+from sites.sandbox import keeper
 from tests.support.clusters import ask, cluster_for, quick_profile
 from tests.support.waiting import eventually
 
@@ -75,7 +76,7 @@ def test_a_project_that_makes_its_own_login_hang_delays_no_other(cluster, accoun
     ended = second.wait(second.submit("until [ -e go ]; do sleep 0.2; done"), "running")
     hang = "echo >>~/waiters; while [ -e ~/gate ]; do sleep 0.2; done\n"
     ask(cluster, "touch gate waiters; cat >.bashrc", input=hang, user="pool2")
-    for process in (Path(f"/proc/{pid}") for pid in cluster.daemon("sshd").pids()):
+    for process in (Path(f"/proc/{pid}") for pid in keeper.descendants(cluster.daemon("sshd").keepers[-1].pid)):
         with suppress(OSError):  # the shells that the gateway keeps have read the file already
             if process.stat().st_uid == gate.stat().st_uid and b"jg_length" in (process / "cmdline").read_bytes():
                 os.kill(int(process.name), signal.SIGKILL)

@@ -1,6 +1,5 @@
 """Slurm's nodes, from `scontrol show node`, whose fields have kept their names across versions."""
 
-import math
 import re
 from collections import Counter
 from dataclasses import replace
@@ -94,18 +93,13 @@ def _used(kind: str, totals: dict[str, int], in_use: Counter[tuple[str, str]]) -
 
 def _with_shared(gpus: Gpus, fields: dict[str, str]) -> Gpus:
     """Count the GPUs that have a shard or an MPS share in use, too. No job can get such a GPU whole."""
-    offered = _gres(fields.get("Gres", ""))
-    all_gpus = sum(count for (name, _), count in offered.items() if name == "gpu")
     shared = 0
     for entry in re.findall(r"\b(?:shard|mps):(?:[^,()]|\([^()]*\))*", fields.get("GresUsed", "")):
-        (((name, kind), used),) = _gres(entry).items()
-        if not used or kind not in ("", gpus.name):
-            continue
-        if of_each := re.findall(r"(\d+)/\d+", entry):  # as in shard:3(3/4,0/4)
-            shared += sum(count != "0" for count in of_each)
-        else:  # older Slurm gives only the sum, so this is the least number that can hold it
-            shares = offered[name, kind] or sum(count for (each, _), count in offered.items() if each == name)
-            shared += math.ceil(used * (gpus.total if offered[name, kind] and kind else all_gpus) / max(shares, 1))
+        (((_, kind), count),) = _gres(entry).items()
+        if kind in ("", gpus.name):
+            # Newer Slurm counts the shards of each GPU, as in shard:3(3/4,0/4). 22.05 counts the GPUs: shard:1(IDX:0).
+            of_each = re.findall(r"(\d+)/\d+", entry)
+            shared += sum(used != "0" for used in of_each) if of_each else count
     return gpus if gpus.used is None else replace(gpus, used=min(gpus.total, gpus.used + shared))
 
 

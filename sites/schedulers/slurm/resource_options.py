@@ -152,8 +152,9 @@ class ResourceOptions:
         if field != "gpus":
             return str(amount)
         gpu_type = self._gpu_type()
-        if gpu_type and self.has_directives and name in _GPU_VARIABLES.keys() - self.requested.typed_gpu_options:
-            self.variables[_GPU_VARIABLES[name]] = str(amount)  # scripts compute with it
+        if gpu_type and name in _GPU_VARIABLES.keys() - self.requested.typed_gpu_options:
+            # Scripts compute with it, and srun refuses its own untyped options beside a typed variable.
+            self.variables[_GPU_VARIABLES[name]] = str(amount)
         value = f"{gpu_type}:{amount}" if gpu_type else str(amount)
         return f"gpu:{value}" if name == "gres" else value
 

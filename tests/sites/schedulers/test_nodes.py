@@ -46,6 +46,9 @@ def test_a_draining_slurm_node_with_a_job_and_a_misleading_reason():
             "gpu:a30:1(IDX:0),gpu:a100_1g.5gb:2",
             [("a30", 4, 1), ("a100_1g.5gb", 7, 2)],
         ),
+        ("gpu:v100:2,shard:v100:8", "gpu:v100:0(IDX:N/A),shard:v100:1(IDX:0)", [("v100", 2, 1)]),  # from 22.05
+        ("gpu:a:3,gpu:b:1,shard:a:12", "gpu:a:1(IDX:2),gpu:b:0,shard:a:3(3/4,0/4,0/4)", [("a", 3, 2), ("b", 1, 0)]),
+        ("gpu:2,mps:200", "gpu:0,mps:0", [("", 2, 0)]),
         ("gpu:a:1,gpu:b:1", "gpu:0", [("a", 1, 0), ("b", 1, 0)]),
         ("gpu:a:1,gpu:b:1", "gpu:1", [("a", 1, None), ("b", 1, None)]),
         ("gpu:t4:no_consume:2,gpu_mem:no_consume:16G", "", [("t4", 2, None)]),
