@@ -15,12 +15,18 @@ from accounts.users.users import Person, get_or_create_user, has_domain, may_sig
 from core.errors import Forbidden, Problem
 from core.validation import validate
 
+EDUPERSON_AFFILIATIONS = {"faculty", "student", "staff", "alum", "member", "affiliate", "employee", "library-walk-in"}
+
 
 def affiliation_in(claims: Mapping[str, Any]) -> str:
     """Read a person's affiliation from the claims. Providers send a list, or one string with separators."""
     given = claims.get(settings.OIDC_CLAIM)
     values = given if isinstance(given, list) else re.split("[;,]", given) if isinstance(given, str) else []
     said = {str(value).strip().lower() for value in values}
+    if isinstance(given, str) and all(
+        word.partition("@")[0] in EDUPERSON_AFFILIATIONS for word in given.lower().split()
+    ):
+        said.update(given.lower().split())  # Shibboleth joins values with spaces, which others' values may contain
     if said & settings.OIDC_EMPLOYEES:
         return User.Affiliation.EMPLOYEE
     return User.Affiliation.MEMBER if said & settings.OIDC_MEMBERS else ""

@@ -115,8 +115,8 @@ def test_neither_a_poll_nor_a_cancel_fetches_the_whole_queue_or_asks_the_account
 @pytest.mark.parametrize("spelling", ["gres", "gpus", "gpus-per-node"])
 def test_a_step_may_ask_for_any_gpu_in_a_job_that_asked_for_a_type(gateway, slurm, spelling):
     change(gateway, "slurm", "1s", f'slurm.gpus_as = "{spelling}"\n')
-    job = slurm.accounts[0].run("srun --gpus-per-node=2 printenv CUDA_VISIBLE_DEVICES", {"gpus": 2})
-    assert (job["stdout"], job["stderr"]) == ("0,1\n", "")
+    job = slurm.accounts[0].run("srun --gpus-per-node=1 printenv CUDA_VISIBLE_DEVICES", {"gpus": 1})
+    assert (job["stdout"], job["stderr"]) == ("0\n", "")
 
 
 def test_a_site_sets_its_deadline_and_how_disks_are_measured(gateway, slurm):

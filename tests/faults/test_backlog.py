@@ -112,7 +112,7 @@ def test_a_long_line_goes_in_order_even_if_its_front_is_cancelled(grant_account,
     (first,) = send(student, 1, **fields)
     send(student, AWAKE_PER_BACKLOG + 1, labels={"part": "front"}, **fields)
     rest = send(student, 3, **fields)
-    sweep()
+    sweep(), sweep()  # one tells them why they wait, and the next parks them
     assert not dispatcher.due_jobs().filter(pk__in=rest)
     ok(student.post("/jobs/cancel?label=part=front"), 202)
     for before, job in zip([first, *rest], rest, strict=False):

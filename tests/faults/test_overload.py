@@ -169,8 +169,15 @@ def test_paused_downloads_block_nobody_else_and_take_little_memory(stack):
 
 def test_a_paused_download_is_ended(stack):
     port = stack.ports.of("web2")
-    with open_requests(32, port, "GET", f"{stack.files}/large", stack.token) as requests:
-        eventually(lambda: with_status(requests, 200, 0) == requests)
+    with ExitStack() as held:
+
+        def takes_all_places():  # the other web process may still count those of an earlier test
+            held.close()
+            requests = held.enter_context(open_requests(32, port, "GET", f"{stack.files}/large", stack.token))
+            eventually(lambda: not with_status(requests, None))
+            return with_status(requests, 200, 0) == requests
+
+        eventually(takes_all_places, every=2)
 
         def has_a_free_place():
             with open_requests(1, port, "GET", stack.files, stack.token) as (listing,):

@@ -75,7 +75,7 @@ def test_a_persons_share_counts_once_on_two_web_processes(stack, lane):
     path = f"/accounts/{lane.id}/files/large"
     with open_requests(32, stack.port, "GET", f"/api/v1{path}", token_header(lane.owner)) as paused:
         eventually(lambda: len(with_status(paused, 200)) == 32)
-        eventually(lambda: stack.through("web2").get(path, headers={"Range": "bytes=0-0"}).status_code == 429)
+        eventually(lambda: stack.through("web2").get(path, headers={"Range": "bytes=0-0"}).status_code == 503)
     eventually(lambda: stack.through("web2").get(path, headers={"Range": "bytes=0-0"}).status_code == 206)
 
 

@@ -2,11 +2,12 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 import pytest
 from django.utils import timezone
+from paramiko import ChannelException
 from paramiko.packet import Packetizer
 
 from accounts.models import Lease
@@ -55,7 +56,12 @@ def test_more_commands_at_once_than_sshd_has_sessions_each_run_once(slurm, conne
 
 def test_a_refused_session_is_asked_for_again_and_the_connection_kept(slurm, connection):
     transport, log = connection.open(), slurm.daemon("sshd").log
-    taken = [transport.open_session() for _ in range(10)]
+
+    def session():
+        with suppress(ChannelException):  # sshd may still count the one that read the login's variables
+            return transport.open_session()
+
+    taken = [eventually(session) for _ in range(10)]
     refusals = log.read_text().count("no more sessions")
     with ThreadPoolExecutor(4) as threads:
         answers = [threads.submit(say, connection, "echo ran") for _ in range(4)]

@@ -31,7 +31,10 @@ def listed(job, phase=Phase.WAITING, why="Why."):
 
 def test_the_queries_do_not_grow_with_the_jobs_that_changed(site, account, student):
     def queries_for(count):
-        found = [(PolledJob(job, [], {}), Evidence([listed(job, Phase.RUNNING)])) for job in queued(student, count)]
+        found = [
+            (PolledJob(job, [], {}, site.profile.timeouts), Evidence([listed(job, Phase.RUNNING)]))
+            for job in queued(student, count)
+        ]
         with CaptureQueriesContext(connection) as queries:
             store_updates(found, site.scheduler)
         return len(queries)

@@ -72,6 +72,8 @@ def test_each_sign_in_updates_the_standing_and_leaves_an_administrators_mark(vis
     [
         ("Student; Staff", "employee"),
         ("alum,member", "member"),
+        ("member staff", "employee"),
+        ("former staff", ""),
         ([" FACULTY "], "employee"),
         (["staff@elsewhere.edu", "former-employee"], ""),
         ({"staff": False}, ""),
