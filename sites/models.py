@@ -16,6 +16,7 @@ from sites.schedulers.registry import scheduler_of
 from sites.ssh.login import Login
 
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)
+DISCOVERY_SECONDS = 120  # the deadline of commands while a site has no profile yet
 
 _parsed = lru_cache(maxsize=64)(parse_profile)
 
@@ -126,7 +127,8 @@ class Site(models.Model):
             key = self.jump_key_file or control_key
             jump = Login((hop.hostname or "",), hop.port or 22, hop.username or self.user, key, *files, jump)
         key = control_key if user == self.user else self.key_file
-        return Login(tuple(self.hosts), self.port, user, key, *files, jump, self.profile.timeouts.command)
+        deadline = self.profile.timeouts.command if self.profile_text else DISCOVERY_SECONDS
+        return Login(tuple(self.hosts), self.port, user, key, *files, jump, deadline)
 
 
 class LoginStatus(models.Model):

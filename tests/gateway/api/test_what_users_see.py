@@ -21,6 +21,12 @@ from tests.support.visitors import Visitor
 
 PRIVATE_KEYS = {
     "workspace_root",
+    "early_polls_per_minute",
+    "timeouts.command",
+    "timeouts.accounting_lag",
+    "timeouts.lost_after",
+    "disk.measure",
+    "disk.command",
     "accounts.command",
     "gpus.before",
     "environment.before",

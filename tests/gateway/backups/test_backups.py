@@ -158,7 +158,7 @@ def test_bad_files_and_a_failure_halfway_change_nothing(file, job, settings, mon
     for data, words in [
         (b"", "cut short"),
         (good[:middle], "cut short"),
-        (good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :], "damaged"),
+        (good[:middle] + b"overwritten here" + good[middle + 16 :], "damaged"),
         (foreign.read_bytes(), "not a backup of jobgate"),
         (changed(file, secret_keys=[]), "not a backup of jobgate"),
         (changed(file, format=2, version="9.0"), r"newer jobgate \(9.0\)"),
