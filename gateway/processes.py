@@ -1,9 +1,11 @@
 """The web, tunnel, worker and beat processes, and running them all under one command."""
 
+import ctypes
 import gc
 import logging
 import multiprocessing
 import os
+import platform
 import resource
 import signal
 import socket
@@ -34,6 +36,7 @@ WEB_THREADS = MAX_WAITERS + 1500  # started as they are needed; a client that wa
 FEWEST_CONNECTIONS = 8  # to PostgreSQL, for each web process; exports may hold four
 STOP_SECONDS = 5
 KEEPALIVE_SECONDS = 30
+M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 class _Server(MPServer):
@@ -61,8 +64,15 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # each client is one, and 1,024 is usual
 
 
+def _use_one_heap() -> None:
+    """Have all threads allocate from one heap. glibc would make eight for each core, and each keeps what is freed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
 def web(host: str, port: int) -> None:
     _allow_many_files()
+    _use_one_heap()
     processes = settings.WEB_PROCESSES or min(4, max(1, _cores() // 2))
     if pool := settings.DATABASES["default"]["OPTIONS"].get("pool"):
         pool["max_size"] = max(FEWEST_CONNECTIONS, pool["max_size"] // processes)
@@ -114,6 +124,7 @@ def _exit_soon(**_: object) -> None:
 
 
 def worker() -> None:
+    _use_one_heap()
     worker_shutting_down.connect(_exit_soon)
     threading.Thread(target=keep_sweeping, daemon=True).start()
     level = logging.getLogger().level  # Celery would set it back to its own default
@@ -133,6 +144,7 @@ def _worker_with_beat() -> None:
 @contextmanager
 def all_parts(host: str, port: int, tunnel_listener: socket.socket) -> Iterator[Callable[[], NoReturn]]:
     """Run web, tunnel, worker and beat. Yield a function that waits, and exits if one of them fails."""
+    _use_one_heap()
     _load_before_forking()
     parts: dict[str, Callable[[], None]] = {"web": lambda: web(host, port), "worker": _worker_with_beat}
     parts = {"tunnel": lambda: tunnel(tunnel_listener)} | parts

@@ -74,7 +74,9 @@ database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME
 if text("DATABASE_URL"):
     database = environ.Env.db_url_config(text("DATABASE_URL"))
 if database["ENGINE"].endswith("sqlite3"):
-    database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
+    # Each connection has a page cache of its own, which any other's write empties. By default it grows to 2 MiB.
+    pragmas = "PRAGMA journal_mode=WAL; PRAGMA cache_size=-256"
+    database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
     database["ENGINE"] = "gateway.sqlite"
 else:
     # The pool keeps hundreds of threads within PostgreSQL's 100 connections, and drops those that a restart broke.

@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: jobgate
-  version: 0.1.0
+  version: 0.2.0
   description: 'Accounts and jobs on a university''s GPU clusters. Send `Authorization:
     Bearer TOKEN`. Errors are RFC 9457 problem details, with every violation and its
     fix under `errors`.'
