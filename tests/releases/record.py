@@ -22,7 +22,7 @@ from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = {"secret_key": "an example, which guards nothing but this fixture: 0123456789", "job_folder_days": 0}
-SETTINGS |= {"event_days": 0}
+SETTINGS |= {"event_days": 0, "tunnel_url": "https://jobgate.example.edu"}
 
 
 def use(gateway, cluster):
@@ -34,12 +34,15 @@ def use(gateway, cluster):
     gateway.admin.make(f"/accounts/{account.id}/members", {"email": gateway.person("member").read("/me")["email"]})
     done = account.run("echo out; echo err >&2; sleep 3", name="done", labels={"sweep": "lr"})
     array = account.run("echo $JOBGATE_TASK_ID; exit $((JOBGATE_TASK_ID - 1))", array="1-2")
+    parent = account.run("sbatch --wait --gres=gpu:1 --time=5 --wrap 'echo child'")
+    (child,) = eventually(lambda: owner.read(f"/jobs?parent={parent['id']}&state=completed")["results"])
     away = account.wait(account.submit("until [ -e go ]; do sleep 0.1; done; echo away; exit 3"), "running")
     unsent = account.submit("echo $KEY $1", env={"KEY": {"secret": "sealed"}}, args=["it's"], after=[away["id"]])
     account.wait(unsent, "accepted", reason="dependency")
 
     paths = ["/me", "/account-requests", f"/accounts/{account.id}/members", f"/events?subject={done['id']}"]
     paths += [f"/jobs/{job['id']}{more}" for job in (done, array) for more in ("", "/request", "/tasks", "/usage")]
+    paths += [f"/jobs/{child['id']}", f"/jobs?parent={parent['id']}"]
     facts = {"token": owner.headers["Authorization"].split()[1], "account": account.id}
     facts |= {"jobs": {"done": done["id"], "away": away["id"], "unsent": unsent["id"]}}
     return workspace, facts | {"replies": {path: owner.read(path) for path in paths}}
