@@ -211,7 +211,7 @@ def test_an_absolute_log_is_written_inside_the_workspace_only(account, cluster):
 
 
 def test_a_function_that_a_module_defines_reaches_the_script(account, cluster):
-    modulefile = Path(ask(cluster, "echo $MODULEPATH").strip(), "greeter")
+    modulefile = Path(ask(cluster, "echo ${MODULEPATH%%:*}").strip(), "greeter")
     modulefile.write_text('#%Module\nset-function greet {echo "hello $1"}\n')
     assert account.run("greet world", modules=["greeter"])["stdout"] == "hello world\n"
 

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +16,7 @@ from sites.schedulers.records import Phase, Record
 from sites.schedulers.registry import SCHEDULERS
 from sites.ssh.framing import Answer
 
+RECORDED = Path(__file__).parents[2] / "sites/schedulers/recorded"
 ACCOUNTING_LAG_SECONDS, LOST_AFTER_SECONDS = Timeouts().accounting_lag, Timeouts().lost_after
 JOB = KnownJob(State.RUNNING, "7", walltime_seconds=600)
 EARLY, LATE = datetime(2026, 1, 1, tzinfo=UTC), datetime(2026, 1, 2, tzinfo=UTC)
@@ -134,6 +137,26 @@ def test_only_slurm_can_say_that_a_job_ran_out_of_memory():
         assert (reason(queue, errors=line), reason(queue, log=line)) == (Reason.EXIT_CODE, Reason.OUT_OF_MEMORY)
     assert reason([record(Phase.EXITED, exit_code=3, step_out_of_memory=True)]) is Reason.OUT_OF_MEMORY
     assert verdict(SUCCESS, [record(Phase.EXITED, exit_code=0, step_out_of_memory=True)])[0] is State.COMPLETED
+
+
+@pytest.mark.parametrize(
+    ("job_id", "exit_code"), [("57", 137), ("59", 1), ("62", 0)], ids=["script", "step", "script that goes on"]
+)
+def test_a_cgroups_kill_for_memory_is_seen_in_the_queue_and_in_the_accounting(job_id, exit_code):
+    """The files are the output of Slurm 22.05 under cgroup v2, for jobs with --mem=200M that took 900M."""
+    slurm, run = SCHEDULERS["slurm"], Run(1, EARLY, LATE, exit_code=exit_code)
+
+    def recorded(read, suffix):
+        answer = Answer(0, (RECORDED / f"slurm-22.05-out-of-memory.{suffix}").read_bytes())
+        return [each for each in read(answer) if each.id == job_id]
+
+    for source in ({"queue": recorded(slurm.read_queue, "squeue")}, {"history": recorded(slurm.read_history, "sacct")}):
+        assert verdict(run, lock_holder=job_id, scheduler_job_id=job_id, **source)[1] is Reason.OUT_OF_MEMORY
+
+
+def test_a_cgroups_kill_for_memory_is_seen_in_slurms_log():
+    trace = Trace("7", runs={None: SUCCESS}, log=(RECORDED / "slurm-22.05-out-of-memory.log").read_text())
+    assert decide_status(JOB, Evidence([], trace=trace), SCHEDULERS["slurm"]).reason is Reason.OUT_OF_MEMORY
 
 
 def without_folder(*history):
