@@ -36,11 +36,12 @@ def measure(database, parts, rounds):
         with rig_in(Path(folder), database, rounds) as rig:
             assert parts == ["history"] or rig.near
             print(Figure("Memory when idle", [rig.memory_mib()], None, 300, unit="MiB"), flush=True)
-            with rig.memory_watched() as samples:
-                for part in parts:
+            for part in parts:
+                with rig.memory_watched() as samples:
                     for figure in PARTS[part](rig):
                         print(figure, flush=True)
-            print(Figure("Memory at its peak in the above", [max(samples, default=0)], None, 500, unit="MiB"))
+                peak = max([*samples, rig.memory_mib()])
+                print(Figure(f"Memory at its peak in `{part}`", [peak], None, 500, unit="MiB"), flush=True)
 
 
 def main():

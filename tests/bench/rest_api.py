@@ -53,4 +53,8 @@ class RestApi:
     def submit(self, _=None):
         job = {"partition": "gpu", "gres": "gpu:v100:1", "memory_per_node": 1024, "time_limit": 10}
         job |= {"current_working_directory": self.home, "environment": {"PATH": "/usr/bin:/bin"}}
-        return self.ask("/job/submit", {"script": "#!/bin/bash\ntrue\n", "job": job})["job_id"]
+        body = {"script": "#!/bin/bash\ntrue\n", "job": job}
+        try:
+            return self.ask("/job/submit", body)["job_id"]
+        except ConnectionResetError:  # 22.05 drops a connection now and then, when several clients submit
+            return self.ask("/job/submit", body)["job_id"]
