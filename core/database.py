@@ -43,6 +43,19 @@ def update_each(model: type[Model], names: Sequence[str], rows: Sequence[Mapping
         cursor.executemany(f"UPDATE {model._meta.db_table} SET {', '.join(settings)} WHERE {which}", values)
 
 
+def load_related(rows: Sequence[Model], name: str) -> None:
+    """Load what a foreign key of each row points to, each object once.
+
+    On SQLite, Django's own prefetching joins the keys with OR, which fails from 1,000 of them.
+    """
+    if not rows:
+        return
+    field: Any = rows[0]._meta.get_field(name)
+    related = field.related_model.objects.in_bulk({getattr(row, field.attname) for row in rows})
+    for row in rows:
+        setattr(row, name, related[getattr(row, field.attname)])
+
+
 def release_database() -> None:
     """Give this thread's database connection back, so that a hung site cannot use up the pool."""
     if not connection.in_atomic_block:

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 
-from django.db.models import prefetch_related_objects
-
 from accounts.mail.messages import mail_to, render_mail
 from accounts.mail.outbox import queue_mails
 from accounts.models import User
+from core.database import load_related
 from jobs.models import Job
 from jobs.states import State
 
@@ -24,7 +23,7 @@ def wants_mail(job: Job, *, had_started: bool) -> bool:
 
 
 def mail_owners(jobs: list[Job]) -> None:
-    prefetch_related_objects(jobs, "owner")
+    load_related(jobs, "owner")
     mails = [render_mail(job.owner.email, "job_state", job=job) for job in jobs]
     for job, mail in zip(jobs, mails, strict=True):
         if job.is_final and job.started_at:

@@ -12,7 +12,7 @@ from accounts.codes import AccountCode
 from accounts.grants.differences import differences, figures_of
 from accounts.grants.grants import build_grant
 from accounts.imports.cells import write_job_classes
-from accounts.imports.sheet import TERMS, AccountRow, Sheet, last_day
+from accounts.imports.sheet import TERMS, AccountRow, Sheet, last_day, with_people
 from accounts.models import Account, User
 from accounts.provisioning.cluster_checks import unknown_to_cluster
 from accounts.provisioning.unix_users import Holder, Holders, free_service_accounts
@@ -139,7 +139,7 @@ class _Planner:
         self._users = User.objects.in_bulk(addresses, field_name="email")
         self._holders = Holders(site, {row.unix_user for row in rows if row.unix_user})
         self._accounts: defaultdict[tuple[str, str], list[Account]] = defaultdict(list)
-        for account in accounts.select_related("owner").prefetch_related("memberships__user"):
+        for account in with_people(accounts):
             self._accounts[_project_key(account.owner.email, account.project)].append(account)
         self._students = {row.owner for row in rows if row.tutor}
         self._first_rows: dict[tuple[str, str], int] = {}

@@ -7,11 +7,11 @@ from datetime import date
 from itertools import islice
 from typing import Annotated
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from pydantic import BeforeValidator, Field
 
 from accounts.imports.cells import read_date, read_job_classes, read_people, write_job_classes
-from accounts.models import Account
+from accounts.models import Account, Membership
 from accounts.schemas import MAX_STUDENTS, JobClasses
 from accounts.users.addresses import Address
 from core.codes import InputCode
@@ -134,10 +134,15 @@ def write_sheet(rows: Iterable[Mapping[str, object]]) -> str:
     return csv_text([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)])
 
 
+def with_people(accounts: QuerySet[Account]) -> QuerySet[Account]:
+    members = Prefetch("memberships", Membership.objects.select_related("user"))
+    return accounts.select_related("owner").prefetch_related(members)
+
+
 def export_accounts(accounts: QuerySet[Account]) -> str:
     """Write the accounts that are not closed. A service account is left out, since a gateway leases its own."""
     accounts = accounts.exclude(state=Account.State.CLOSED).order_by("owner__email", "project", "created_at")
-    return write_sheet(map(_cells_of, accounts.select_related("owner").prefetch_related("memberships__user")))
+    return write_sheet(map(_cells_of, with_people(accounts)))
 
 
 def last_day(account: Account) -> date:

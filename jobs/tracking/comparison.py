@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from accounts.provisioning.disk_usage import measure_soon
+from core.database import load_related
 from core.tasks import enqueue
 from jobs.models import Job
 from jobs.tracking import duplicates
@@ -40,8 +41,8 @@ class Comparison:
         self._leftovers = duplicates.of_ended_jobs(site, listing, {scheduler_name(job.pk) for job in summaries})
         queue = by_job(listing)
         self.changed = possibly_changed(summaries, queue)
-        rows = Job.objects.filter(pk__in=self.changed).prefetch_related("account")
-        jobs = [job for job in rows if self.changed[job.pk].is_like(job)]
+        jobs = [job for job in Job.objects.filter(pk__in=self.changed) if self.changed[job.pk].is_like(job)]
+        load_related(jobs, "account")
         task_states = read_task_states(jobs)
         for job in jobs:
             user = job.account.unix_user

@@ -17,6 +17,7 @@ from accounts.imports.sheet import export_accounts, read_sheet
 from accounts.imports.store import import_accounts
 from accounts.models import Account, Event, Mail, User
 from accounts.users.tokens import TokenSpec, add_token
+from core.database import load_related
 from core.errors import Refusal
 from core.spreadsheets import MAX_BYTES, csv_text, tables_in
 from core.validation import BadValue, validate
@@ -193,6 +194,18 @@ def test_more_rows_take_hardly_more_queries(site):
         return len(captured)
 
     assert queries(0, 200) < queries(200, 2) + 30  # SQLite takes a limited number of values at once
+
+
+def test_over_a_thousand_accounts_with_members_are_compared_exported_and_loaded(site):
+    """SQLite takes at most 1,000 conditions in one query."""
+    rows = [[f"u{n}@example.edu", *ROWS[0][1:5], f"m{n}@example.edu", f"u{n}", *ROWS[0][7:]] for n in range(1001)]
+    stored(site, sheet_of(rows))
+    exported = export_accounts(Account.objects.all())
+    assert stored(site, read_sheet(exported.encode())) == {"add": 0, "change": 0, "keep": 1001}
+    load_related(accounts := list(Account.objects.all()), "owner")
+    with CaptureQueriesContext(connection) as captured:
+        assert all(account.owner.email == f"{account.unix_user}@example.edu" for account in accounts)
+    assert not captured
 
 
 def test_people_accept_the_terms_at_their_first_sign_in(site):
