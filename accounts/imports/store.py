@@ -12,6 +12,7 @@ from accounts.mail.messages import render_mail
 from accounts.mail.outbox import queue_mails
 from accounts.models import Account, AccountRequest, Event, Mail, Membership, SyncTask, User
 from accounts.permissions import require_admin
+from core.database import update_each
 from core.errors import Refusal
 from core.tasks import enqueue
 from sites.models import Site
@@ -104,6 +105,8 @@ def _store_accounts(plan: Plan, users: dict[str, User], admin: User | None, even
     new = [accounts[step.number] for step in plan.changing_steps if not step.account]
     AccountRequest.objects.bulk_create(account.request for account in new)
     Account.objects.bulk_create(new)
+    # Linked only now: while a key points at nothing, SQLite searches the whole event log for each row that is added.
+    update_each(AccountRequest, ["account"], [{"pk": each.request.pk, "account": each.pk} for each in new])
     for account in new:
         facts = {"grant": account.grant_json, "expires_at": account.expires_at.isoformat(), "note": "Imported."}
         events.append(new_event(EventKind.ACCOUNT_CREATED, account, account.owner_id, admin, **facts))
@@ -123,7 +126,6 @@ def _new_account(site: Site, step: Step, users: dict[str, User]) -> Account:
     common = {"site": site, "project": row.project, "tutor_email": row.tutor or ""}
     request = AccountRequest(
         applicant=users[row.owner],
-        account_id=step.account_id,
         state=AccountRequest.State.APPROVED,
         description="Imported from a list of existing accounts.",
         duration_months=0,

@@ -196,6 +196,24 @@ def test_more_rows_take_hardly_more_queries(site):
     assert queries(0, 200) < queries(200, 2) + 30  # SQLite takes a limited number of values at once
 
 
+def test_a_long_event_log_does_not_slow_an_import(site):
+    def work(first):
+        """Return how many instructions SQLite runs, in hundreds. PostgreSQL has no such count."""
+        rows = [[f"u{n}@example.edu", *ROWS[0][1:6], f"u{n}", *ROWS[0][7:]] for n in range(first, first + 20)]
+        steps = []
+        if connection.vendor == "sqlite":
+            connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+        stored(site, sheet_of(rows))
+        if connection.vendor == "sqlite":
+            connection.connection.set_progress_handler(None, 0)
+        return len(steps)
+
+    usual, event = work(0), Event.objects.values().last()
+    Event.objects.bulk_create(Event(**event | {"id": None}) for _ in range(3000))
+    assert work(20) <= 2 * usual
+    assert all(account.request.account == account for account in Account.objects.all())
+
+
 def test_over_a_thousand_accounts_with_members_are_compared_exported_and_loaded(site):
     """SQLite takes at most 1,000 conditions in one query."""
     rows = [[f"u{n}@example.edu", *ROWS[0][1:5], f"m{n}@example.edu", f"u{n}", *ROWS[0][7:]] for n in range(1001)]
