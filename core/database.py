@@ -51,6 +51,7 @@ def load_related(rows: Sequence[Model], name: str) -> None:
     if not rows:
         return
     field: Any = rows[0]._meta.get_field(name)
+    rows = [row for row in rows if not field.is_cached(row)]
     related = field.related_model.objects.in_bulk({getattr(row, field.attname) for row in rows})
     for row in rows:
         setattr(row, name, related[getattr(row, field.attname)])

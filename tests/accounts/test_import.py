@@ -24,6 +24,7 @@ from core.validation import BadValue, validate
 from gateway.api.examples import JOB
 from sites.specs.grant import JobClass
 from tests.support.admin_pages import AdminBrowser, Forms
+from tests.support.database_work import work_of
 from tests.support.people import Caller, activated, ok, refused
 from tests.support.visitors import Page
 
@@ -198,15 +199,8 @@ def test_more_rows_take_hardly_more_queries(site):
 
 def test_a_long_event_log_does_not_slow_an_import(site):
     def work(first):
-        """Return how many instructions SQLite runs, in hundreds. PostgreSQL has no such count."""
         rows = [[f"u{n}@example.edu", *ROWS[0][1:6], f"u{n}", *ROWS[0][7:]] for n in range(first, first + 20)]
-        steps = []
-        if connection.vendor == "sqlite":
-            connection.connection.set_progress_handler(lambda: steps.append(1), 100)
-        stored(site, sheet_of(rows))
-        if connection.vendor == "sqlite":
-            connection.connection.set_progress_handler(None, 0)
-        return len(steps)
+        return work_of(lambda: stored(site, sheet_of(rows)), "accounts_event")
 
     usual, event = work(0), Event.objects.values().last()
     Event.objects.bulk_create(Event(**event | {"id": None}) for _ in range(3000))
@@ -222,6 +216,7 @@ def test_over_a_thousand_accounts_with_members_are_compared_exported_and_loaded(
     assert stored(site, read_sheet(exported.encode())) == {"add": 0, "change": 0, "keep": 1001}
     load_related(accounts := list(Account.objects.all()), "owner")
     with CaptureQueriesContext(connection) as captured:
+        load_related(accounts, "owner")
         assert all(account.owner.email == f"{account.unix_user}@example.edu" for account in accounts)
     assert not captured
 

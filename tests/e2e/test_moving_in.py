@@ -85,6 +85,7 @@ def test_the_report_agrees_with_sacct(gateway, cluster, account):
 
     runs = eventually(by_sacct, explain=lambda: ask(cluster, "sacct -aPX -o state,elapsedraw,alloctres"))
     (row,) = gateway.admin.read(f"/usage?by=user&from={date.today() - timedelta(days=2)}")["rows"]  # noqa: DTZ011
+    assert sum(runs) >= 13
     # sacct also counts the moments in which Slurm launches and ends each script. These sleep for 13 s in all.
     assert round(13 / 3600, 3) <= row["gpu_hours"] <= round(sum(runs) / 3600, 3)
 

@@ -23,6 +23,7 @@ from jobs.models import Job
 from jobs.states import State, Status
 from jobs.transitions import transition
 from sites.models import Maintenance, Site
+from tests.support.database_work import work_of
 from tests.support.people import ok
 
 SINGLETON = {"script": "#!/bin/bash\n#SBATCH --dependency=singleton\ntrue\n"}
@@ -56,21 +57,13 @@ def sweep():
 
 
 def work_of_a_sweep():
-    """Return how many instructions SQLite runs, or how many rows PostgreSQL reads, once all is settled."""
+    """Return the database's work for one sweep, once all is settled."""
     for _ in range(4):
         sweep()
-    if connection.vendor == "sqlite":
-        steps = []
-        connection.connection.set_progress_handler(lambda: steps.append(1), 10)
-        sweep()
-        connection.connection.set_progress_handler(None, 0)
-        return len(steps)
-    read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname LIKE 'jobs_%'"
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("ANALYZE jobs_job, jobs_dependency; SET LOCAL enable_seqscan = off")  # as with large tables
-        before = cursor.execute(read).fetchone()[0]
-        sweep()
-        return int(cursor.execute(read).fetchone()[0] - before)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE jobs_job, jobs_dependency")
+    return work_of(sweep, "jobs_%")
 
 
 def add_history(job_id):
